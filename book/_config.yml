@@ -1,0 +1,21 @@
+title: mixcurv
+author: The mixcurv developers
+copyright: "2026"
+only_build_toc_files: true
+execute:
+  execute_notebooks: force
+  timeout: 300
+  stderr_output: error
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath, amsmath]
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  config:
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    default_role: code
+    myst_heading_anchors: 3

@@ -1,0 +1,121 @@
+"""Rows of shortest-path distances. A graph is the CSR arrays of its symmetric adjacency matrix."""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from mixcurv._kernels.compile import allocating_kernel, shared
+from mixcurv._types import FloatArray, IntArray
+
+SHARED_SOURCES = 64  # the bits of one word
+MAX_SHARED_DEPTH = 255  # a depth is one byte
+
+
+@allocating_kernel
+def breadth_first(
+    offsets: IntArray, neighbors: IntArray, length: float, sources: IntArray, out: FloatArray
+) -> None:
+    """Search from one source at a time, in a graph whose edges all have one length."""
+    queue = np.empty(len(offsets) - 1, np.int32)
+    for index, source in enumerate(sources):
+        distances = out[index]
+        distances[:] = math.inf
+        distances[source], queue[0] = 0, source
+        head, tail, depth = 0, 1, 0
+        while head < tail:
+            depth += 1
+            level_end = tail
+            for position in range(head, level_end):
+                node = np.uint32(queue[position])
+                for edge in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+                    neighbor = np.uint32(neighbors[edge])
+                    if distances[neighbor] == math.inf:
+                        distances[neighbor], queue[tail] = depth * length, neighbor
+                        tail += 1
+            head = level_end
+
+
+@allocating_kernel
+def shared_breadth_first(
+    offsets: IntArray, neighbors: IntArray, length: float, sources: IntArray, out: FloatArray
+) -> None:
+    """Search from up to 64 sources at once, a bit for each, in a graph of small diameter."""
+    n_nodes = len(offsets) - 1
+    seen = np.zeros(n_nodes, np.uint64)
+    frontier, arriving = np.zeros_like(seen), np.zeros_like(seen)
+    depths = np.full((n_nodes, SHARED_SOURCES), MAX_SHARED_DEPTH, np.uint8)
+    for bit, source in enumerate(sources):
+        arriving[source] |= np.uint64(1) << np.uint64(bit)
+    for depth in range(MAX_SHARED_DEPTH):
+        is_growing = False
+        for node in range(n_nodes):
+            fresh = frontier[node] = arriving[node] & ~seen[node]
+            seen[node] |= fresh
+            while fresh:
+                is_growing = True
+                depths[node, trailing_zeros(fresh)] = depth
+                fresh &= fresh - np.uint64(1)
+        if not is_growing:
+            break
+        for node in range(n_nodes):
+            if frontier[node]:
+                for edge in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+                    arriving[np.uint32(neighbors[edge])] |= frontier[node]
+    lengths = np.arange(MAX_SHARED_DEPTH + 1) * length
+    lengths[MAX_SHARED_DEPTH] = math.inf
+    for start in range(0, n_nodes, 256):  # a tile of depths stays in the cache
+        for bit in range(len(sources)):
+            for node in range(np.uint64(start), np.uint64(min(start + 256, n_nodes))):
+                out[bit, node] = lengths[depths[node, bit]]
+
+
+@shared
+def heap_push(keys: FloatArray, nodes: IntArray, size: int, key: float, node: int) -> None:
+    slot = size
+    while slot > 0 and keys[(slot - 1) >> 1] > key:
+        parent = (slot - 1) >> 1
+        keys[slot], nodes[slot] = keys[parent], nodes[parent]
+        slot = parent
+    keys[slot], nodes[slot] = key, node
+
+
+@shared
+def heap_pop(keys: FloatArray, nodes: IntArray, size: int) -> tuple[float, int]:
+    """Remove the least of ``size`` entries."""
+    least = keys[0], nodes[0]
+    key, node = keys[size - 1], nodes[size - 1]
+    slot, child = 0, 1
+    while child < size - 1:
+        child += keys[child + 1] < keys[child]
+        if keys[child] >= key:
+            break
+        keys[slot], nodes[slot] = keys[child], nodes[child]
+        slot, child = child, 2 * child + 1
+    keys[slot], nodes[slot] = key, node
+    return least
+
+
+@allocating_kernel
+def dijkstra(
+    offsets: IntArray, neighbors: IntArray, lengths: FloatArray, sources: IntArray, out: FloatArray
+) -> None:
+    best = np.empty(len(offsets) - 1)
+    keys, nodes = np.empty(len(neighbors) + 1), np.empty(len(neighbors) + 1, np.int32)
+    for index, source in enumerate(sources):
+        best[:] = math.inf
+        best[source], keys[0], nodes[0], size = 0.0, 0.0, source, 1
+        while size:
+            distance, node = heap_pop(keys, nodes, size)
+            size -= 1
+            if distance > best[node]:
+                continue
+            for edge in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+                neighbor, reach = np.uint32(neighbors[edge]), distance + lengths[edge]
+                if reach < best[neighbor]:
+                    best[neighbor] = reach
+                    if offsets[neighbor + 1] - offsets[neighbor] > 1:  # a leaf leads nowhere
+                        heap_push(keys, nodes, size, reach, neighbors[edge])
+                        size += 1
+        for node in range(len(best)):
+            out[index, node] = best[node]

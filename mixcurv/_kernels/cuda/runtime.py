@@ -1,0 +1,62 @@
+"""Declaring and launching CUDA kernels, and allocating device memory."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import cuda
+from numpy.typing import DTypeLike, NDArray
+
+from mixcurv._kernels.backend import DeviceError
+
+DeviceArray: TypeAlias = Any
+
+BLOCK_THREADS = 128
+_MAX_BLOCKS = 2**31 - 1
+
+
+class DeviceKernel:
+    """A ``@cuda.jit`` kernel with its argument types, so that it can compile without a GPU."""
+
+    def __init__(self, function: Callable[..., None], signature: str) -> None:
+        self.function = function
+        self.signature = signature
+        self.dispatcher = cuda.jit(function)
+
+    def launch(
+        self, n_threads: int, *arguments: Any, block: int = BLOCK_THREADS, stream: Any = 0
+    ) -> None:
+        """Start at least ``n_threads`` threads in one dimension, without waiting for them."""
+        blocks = -(-n_threads // block)
+        if blocks > _MAX_BLOCKS:
+            raise DeviceError(f"{n_threads:,} threads are more than one launch can start")
+        if blocks:
+            # Small inputs are legitimate, so Numba's advice about occupancy is only noise.
+            cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False
+            self.dispatcher[blocks, block, stream](*arguments)
+
+
+def device_kernel(signature: str) -> Callable[[Callable[..., None]], DeviceKernel]:
+    return lambda function: DeviceKernel(function, signature)
+
+
+def require_device_memory(n_bytes: int, work: str, remedy: str) -> None:
+    free = cuda.current_context().get_memory_info().free
+    if n_bytes > free:
+        raise DeviceError(
+            f"{work} would need {n_bytes / 1e9:,.2f} GB on the GPU, which has {free / 1e9:,.2f} GB "
+            f"free; {remedy}"
+        )
+
+
+def device_empty(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> DeviceArray:
+    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    require_device_memory(n_bytes, f"an array of shape {shape}", 'pass device="cpu"')
+    return cuda.device_array(shape, np.dtype(dtype))
+
+
+def to_device(array: NDArray[Any]) -> DeviceArray:
+    on_device = device_empty(array.shape, array.dtype)
+    if array.size:
+        on_device.copy_to_device(np.ascontiguousarray(array))
+    return on_device

@@ -1,0 +1,241 @@
+"""Sixteen floats as one value: explicit SIMD for the CPU's inner loops.
+
+Numba vectorises no loop that calls ``log`` or has an inner loop of unknown length. ``Lanes``
+supports the arithmetic operators, and LLVM splits it to fit any processor's registers. A scalar
+beside it is repeated in every lane, in the lanes' precision. The functions of ``elementary`` take
+lanes and scalars alike, so that one formula serves a CPU's lanes and a GPU's threads.
+
+``load`` and ``store`` check no bounds: the last axis must be contiguous, with sixteen to spare.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 16
+Real: TypeAlias = Any  # a float, or Lanes of floats
+
+_INT32 = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+
+
+def first_lanes(*operands: types.Type) -> Lanes | None:
+    return next((operand for operand in operands if isinstance(operand, Lanes)), None)
+
+
+def _spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: Lanes) -> Any:
+    if isinstance(given, Lanes):
+        return value
+    empty = ir.Constant(context.get_value_type(lanes), None)
+    first = builder.insert_element(
+        empty, context.cast(builder, value, given, lanes.dtype), _INT32(0)
+    )
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, WIDTH), None))
+
+
+def call_llvm(builder: Any, name: str, *operands: Any, fastmath: tuple[str, ...] = ()) -> Any:
+    vector = operands[0].type
+    declared = cgutils.get_or_insert_function(
+        builder.module,
+        ir.FunctionType(vector, [vector] * len(operands)),
+        f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}",
+    )
+    return builder.call(declared, operands, fastmath=fastmath)
+
+
+def lanewise(emit: Callable[..., Any], *given: types.Type, mask: bool = False) -> Any:
+    """Type an operation whose scalar operands are spread over the lanes."""
+    lanes = first_lanes(*given)
+    if lanes is None:
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
+
+    return (Lanes(types.boolean) if mask else lanes)(*given), generate
+
+
+def _define_binary(functions: list[Any], emit: Callable[..., Any], mask: bool = False) -> None:
+    @intrinsic
+    def operation(_: Any, left: Any, right: Any) -> Any:
+        return lanewise(emit, left, right, mask=mask)
+
+    def implement(left: Any, right: Any) -> Any:
+        return (lambda left, right: operation(left, right)) if first_lanes(left, right) else None
+
+    for function in functions:
+        overload(function, strict=False, jit_options={"forceinline": True})(implement)
+
+
+def _define_arithmetic(functions: list[Any], instruction: str) -> None:
+    # Contraction alone: reassociation would undo the two-float differences of the trainer.
+    _define_binary(
+        functions, lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",))
+    )
+
+
+def _define_comparison(function: Any, symbol: str) -> None:
+    _define_binary([function], lambda builder, a, b: builder.fcmp_ordered(symbol, a, b), mask=True)
+
+
+_define_arithmetic([operator.add, operator.iadd], "fadd")
+_define_arithmetic([operator.sub, operator.isub], "fsub")
+_define_arithmetic([operator.mul, operator.imul], "fmul")
+_define_arithmetic([operator.truediv, operator.itruediv], "fdiv")
+_define_comparison(operator.lt, "<")
+_define_comparison(operator.gt, ">")
+
+
+_define_binary([operator.and_], lambda builder, a, b: builder.and_(a, b))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Point at ``array[index]``, where these are an intrinsic's first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    if isinstance(index_type, types.BaseTuple):
+        given = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+    else:
+        given = zip([values[1]], [index_type], strict=True)
+    indices = [context.cast(builder, value, kind, types.intp) for value, kind in given]
+    return cgutils.get_item_pointer(context, builder, array_type, array, indices)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Read the sixteen elements that start at ``array[index]``."""
+    lanes = Lanes(array.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values)
+        vector = context.get_value_type(lanes)
+        return builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+
+    return lanes(array, index), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write lanes, or one scalar sixteen times, starting at ``array[index]``."""
+    if isinstance(value, Lanes) and value.dtype != array.dtype:
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector = _spread(context, builder, values[2], value, Lanes(array.dtype))
+        address = _address(context, builder, signature, values)
+        builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+
+    return types.void(array, index, value), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching the cache line of ``array[index]``, which may be out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        declared = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(declared, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return types.void(array, index), generate
+
+
+@intrinsic
+def repeat(_: Any, value: Any) -> Any:
+    """Make lanes of one scalar."""
+    lanes = Lanes(value)
+    return lanes(value), lambda context, builder, _, values: _spread(
+        context, builder, values[0], value, lanes
+    )
+
+
+@intrinsic
+def lane_sum(_: Any, lanes: Any) -> Any:
+    """Add up the lanes, by halves and so always in the same order."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        while (half := vector.type.count // 2) > 0:
+            picks = ir.VectorType(_INT32, half)
+            low, high = (
+                builder.shuffle_vector(vector, vector, picks(list(range(start, start + half))))
+                for start in (0, half)
+            )
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, _INT32(0))
+
+    return lanes.dtype(lanes), generate
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(mask), generate
+
+
+@intrinsic
+def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    lanes = first_lanes(chosen, otherwise) or Lanes(chosen)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values[1:], signature.args[1:], strict=True)
+        return builder.select(
+            values[0], *(_spread(context, builder, *pair, lanes) for pair in pairs)
+        )
+
+    return lanes(mask, chosen, otherwise), generate
+
+
+@intrinsic
+def convert(_: Any, lanes: Any, precision: Any) -> Any:
+    """Change lanes to ``np.float32`` or ``np.float64``."""
+    target = Lanes(precision.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        change = builder.fpext if target.dtype.bitwidth > lanes.dtype.bitwidth else builder.fptrunc
+        return change(values[0], context.get_value_type(target))
+
+    return target(lanes, precision), generate
+
+
+@intrinsic
+def nearest_power_of_two(_: Any, lanes: Any) -> Any:
+    """Give ``e`` and ``2**-e`` for which ``lanes * 2**-e`` lies between √½ and √2."""
+    bits = lanes.dtype.bitwidth
+    mantissa, bias = (23, 127) if bits == 32 else (52, 1023)
+    result = types.UniTuple(lanes, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = values[0].type
+        words = ir.VectorType(ir.IntType(bits), WIDTH)
+        one, root_half, shift = (
+            words([number] * WIDTH)
+            for number in (bias << mantissa, int((bias - 2 + 2**0.5) * 2**mantissa), mantissa)
+        )
+        exponent = builder.ashr(builder.sub(builder.bitcast(values[0], words), root_half), shift)
+        inverse = builder.bitcast(builder.sub(one, builder.shl(exponent, shift)), floats)
+        return context.make_tuple(builder, result, [builder.sitofp(exponent, floats), inverse])
+
+    return result(lanes), generate

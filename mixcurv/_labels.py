@@ -1,0 +1,53 @@
+"""Finding nodes by label."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from mixcurv._types import IntArray, Label
+
+
+class LabelIndex(dict[Label, int]):
+    """Each label's row, with errors that say what went wrong."""
+
+    def __init__(self, labels: Sequence[Label] = ()) -> None:
+        try:
+            super().__init__(zip(labels, range(len(labels)), strict=True))
+        except TypeError as error:
+            raise TypeError(f"labels must be strings, numbers or tuples ({error})") from None
+        if len(self) < len(labels):
+            repeated = next(label for row, label in enumerate(labels) if self[label] != row)
+            raise ValueError(f"labels must differ, but {repeated!r} appears more than once")
+
+    def __missing__(self, label: Label) -> int:
+        alike = next((known for known in self if str(known) == str(label)), None)
+        hint = "" if alike is None else f"; labels keep their type, and there is {alike!r}"
+        raise KeyError(f"no node has the label {label!r}{hint}")
+
+    def rows(self, labels: Iterable[Label]) -> IntArray:
+        return np.fromiter((self[label] for label in labels), np.int64)
+
+    def source_rows(self, sources: Iterable[Label] | None) -> IntArray:
+        """Read a ``sources`` argument: an integer is a row, anything else is a label."""
+        if sources is None:
+            return np.arange(len(self))
+        if isinstance(sources, str) or not isinstance(sources, Iterable):
+            raise TypeError(f"sources must be a list, such as [{sources!r}]")
+        rows = np.fromiter(
+            (
+                source if isinstance(source, int | np.integer) else self[source]
+                for source in sources
+            ),
+            np.int64,
+        )
+        outside = rows[(rows < 0) | (rows >= len(self))]
+        if len(outside):
+            raise IndexError(
+                f"integer sources are rows, from 0 to {len(self) - 1:,}; {outside[0]} is not one"
+            )
+        return rows
+
+
+def as_label_list(labels: Iterable[Label]) -> list[Label]:
+    """Copy labels to a list, with NumPy's scalars as Python's own."""
+    return [label.item() if isinstance(label, np.generic) else label for label in labels]

@@ -1,0 +1,27 @@
+"""Opening whatever the package saved."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mixcurv._archive import Archive, blame_file, read_archive
+from mixcurv._embedding import embedding_from_archive
+from mixcurv._types import FilePath
+
+_READERS: dict[str, Callable[[Archive], Any]] = {"embedding": embedding_from_archive}
+
+
+def load(path: FilePath) -> Any:
+    """Open a file written by a result's ``save``. Nothing is unpickled.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, was not saved by mixcurv, or needs a newer mixcurv.
+    """
+    archive = read_archive(path)
+    if archive.kind == "checkpoint":
+        raise ValueError(f"{path} is a checkpoint; pass it to embed as checkpoint= to resume")
+    if archive.kind not in _READERS:
+        raise ValueError(f"{path} holds a {archive.kind!r}, which needs a newer mixcurv")
+    with blame_file(path):
+        return _READERS[archive.kind](archive)

@@ -1,0 +1,191 @@
+"""How faithful an embedding is."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mixcurv._checks import as_floats, check_count
+from mixcurv._embedding import Embedding
+from mixcurv._kernels import scores
+from mixcurv._kernels.backend import Backend, select_backend, spans
+from mixcurv._kernels.manifold import METRIC_CODES
+from mixcurv._labels import LabelIndex
+from mixcurv._types import Device, FloatArray, IntArray, Seed
+from mixcurv.graphs import Graph, as_graph
+from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._derived import nearest_in_rows
+
+_EXACT_NODES = 10_000
+_SAMPLED_SOURCES = 1024
+_BLOCK_PAIRS = 2**21
+
+_Scorer = Callable[[IntArray, FloatArray, IntArray, IntArray], FloatArray]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What `evaluate` found. d is the embedded distance and D the true one.
+
+    Attributes
+    ----------
+    distortion : float
+        The mean of abs(d/D − 1) over pairs.
+    worst_case_distortion : float
+        The largest d/D over the least. A lower bound when sources were sampled.
+    map : float or None
+        Mean average precision of each node's neighbours; None if there are none to find.
+    n_sources, n_nodes : int
+        How many nodes' rows were scored, and of how many.
+    distortion_error, map_error : float
+        Standard errors from sampling the sources; 0 when all were scored.
+    """
+
+    distortion: float
+    worst_case_distortion: float
+    map: float | None
+    n_sources: int
+    n_nodes: int
+    distortion_error: float
+    map_error: float
+
+    @property
+    def sampled(self) -> bool:
+        """Whether these are estimates from a sample of the sources."""
+        return self.n_sources < self.n_nodes
+
+    def __repr__(self) -> str:
+        def figure(value: float, error: float) -> str:
+            return f"{value:.4g} ± {error:.2g}" if self.sampled else f"{value:.4g}"
+
+        parts = [
+            f"distortion={figure(self.distortion, self.distortion_error)}",
+            f"worst_case_distortion{'≥' if self.sampled else '='}{self.worst_case_distortion:.4g}",
+            f"map={None if self.map is None else figure(self.map, self.map_error)}",
+        ]
+        if self.sampled:
+            parts.append(f"sampled from {self.n_sources:,} of {self.n_nodes:,} sources")
+        return f"Scores({', '.join(parts)})"
+
+
+def evaluate(
+    result: Any,
+    data: GraphLike,
+    *,
+    neighbors: int | None = None,
+    sources: int | None = None,
+    seed: Seed = 0,
+    device: Device = "cpu",
+    threads: int | None = None,
+) -> Scores:
+    """Score an embedding against the data's distances, without an n × n array.
+
+    Pairs at distance zero or with no path count in no score. In mAP, ties count against the
+    embedding, and nodes without neighbours are skipped.
+
+    Parameters
+    ----------
+    result : Embedding, a construction, or anything with ``labels`` and ``distances(sources)``
+        It needs a point for each of the data's labels, in any order.
+    data : Graph, path, networkx graph, sparse matrix, array or DataFrame
+    neighbors : int, optional
+        For mAP, take each node's nearest ``neighbors`` nodes, and any tied with those, in place of
+        its edges. A distance matrix has no mAP without this.
+    sources : int, optional
+        How many nodes' rows to score. The default is all up to 10,000 nodes, and 1,024 beyond.
+    seed : int or Generator
+        Chooses the sample of sources.
+    device : {"cpu", "cuda", "auto"}
+    threads : int, optional
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> swapped = mc.Embedding(mc.Space("E1"), [[0], [2], [1], [3]])
+    >>> mc.evaluate(swapped, nx.path_graph(4))
+    Scores(distortion=0.5, worst_case_distortion=4, map=0.5417)
+    """
+    backend = select_backend(device, threads)
+    graph = as_graph(data)
+    if neighbors is not None:
+        check_count("neighbors", neighbors)
+    default = graph.n_nodes if graph.n_nodes <= _EXACT_NODES else _SAMPLED_SOURCES
+    count = default if sources is None else check_count("sources", sources, 2)
+    # A stream of its own, so that a fit with the same seed did not train on these very sources.
+    order = np.random.default_rng(seed).spawn(1)[0].permutation(graph.n_nodes)
+    chosen = np.sort(order[:count])
+    score = _scorer(backend, result, graph)
+    blocks = []
+    for part in spans(len(chosen), max(64, _BLOCK_PAIRS // graph.n_nodes)):
+        true = np.empty((len(chosen[part]), graph.n_nodes))
+        graph._fill_distances(backend, chosen[part], true)
+        blocks.append(score(chosen[part], true, *_neighbors(graph, chosen[part], true, neighbors)))
+    return _summarise(np.concatenate(blocks), graph.n_nodes)
+
+
+def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
+    if not (hasattr(result, "labels") and hasattr(result, "distances")):
+        raise TypeError(
+            "evaluate takes an embedding first, or anything with labels and distances(sources), "
+            f"not a {type(result).__name__}"
+        )
+    try:
+        rows = LabelIndex(result.labels).rows(graph.labels)
+    except KeyError as error:
+        raise ValueError(f"the result does not cover the data: {error.args[0]}") from None
+    kernels = backend.kernels("scores")
+    if isinstance(result, Embedding):
+        layout, metric = result.space._layout, METRIC_CODES[result.metric]
+        return kernels.PointScorer(backend, layout, metric, result.points[rows]).score
+    accepted = inspect.signature(result.distances).parameters
+    options = {name: getattr(backend, name) for name in ("device", "threads") if name in accepted}
+
+    def score(sources: IntArray, true: FloatArray, *neighbors: IntArray) -> FloatArray:
+        embedded = np.asarray(result.distances(rows[sources], **options)).take(rows, axis=1)
+        embedded[np.isinf(true)] = 0
+        return kernels.score_rows(backend, as_floats("distances", embedded), true, *neighbors)
+
+    return score
+
+
+def _neighbors(
+    graph: Graph, sources: IntArray, true: FloatArray, k: int | None
+) -> tuple[IntArray, IntArray]:
+    """List each source's neighbours, as the offsets and columns of a sparse matrix."""
+    if k is not None:
+        owners, columns = nearest_in_rows(true, k)
+    elif graph.adjacency is None:
+        owners = columns = np.empty(0, np.int64)
+    else:
+        owners, columns = graph.adjacency[sources].tocoo().coords
+        apart = true[owners, columns] > 0
+        owners, columns = owners[apart], columns[apart]
+    return np.searchsorted(owners, np.arange(len(sources) + 1)), columns.astype(np.int64)
+
+
+def _summarise(table: FloatArray, n_nodes: int) -> Scores:
+    pairs, sums = table[:, scores.PAIRS], table[:, scores.DISTORTION]
+    if not pairs.any():
+        raise ValueError("there is nothing to score: no two nodes are a positive distance apart")
+    unsampled = 1 - len(table) / n_nodes
+
+    def standard_error(values: FloatArray) -> float:
+        return math.sqrt(unsampled * values.var(ddof=1) / len(values)) if len(values) > 1 else 0.0
+
+    distortion = float(sums.sum() / pairs.sum())
+    least = float(table[:, scores.CONTRACTION].min())
+    precisions = table[~np.isnan(table[:, scores.PRECISION]), scores.PRECISION]
+    return Scores(
+        distortion=distortion,
+        worst_case_distortion=float(table[:, scores.EXPANSION].max()) / least
+        if least
+        else math.inf,
+        map=float(precisions.mean()) if len(precisions) else None,
+        n_sources=len(table),
+        n_nodes=n_nodes,
+        distortion_error=standard_error((sums - distortion * pairs) / pairs.mean()),
+        map_error=standard_error(precisions),
+    )

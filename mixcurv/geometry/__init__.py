@@ -1,0 +1,6 @@
+"""Products of hyperbolic, spherical and flat spaces."""
+
+from mixcurv.geometry._signature import Factor
+from mixcurv.geometry._space import Space, rsgd_step
+
+__all__ = ["Factor", "Space", "rsgd_step"]

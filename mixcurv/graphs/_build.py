@@ -1,0 +1,187 @@
+"""Checking raw edges or distances, and making a `Graph` of them."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from mixcurv._checks import check_choice, warn
+from mixcurv._kernels.backend import spans
+from mixcurv._labels import LabelIndex
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.graphs._graph import Graph
+
+Weights: TypeAlias = Literal["length", "strength", "ignore"] | None
+
+MAX_DENSE_NODES = 50_000
+_SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
+_MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
+_ADJACENCY_ADVICE = (
+    "a dense array is read as distances, but this one looks like an adjacency matrix; "
+    "pass scipy.sparse.csr_array(matrix) instead"
+)
+
+
+def symmetric_adjacency(
+    n_nodes: int, tails: IntArray, heads: IntArray, lengths: FloatArray
+) -> csr_array:
+    """Make undirected edges of arcs: drop loops, and keep the shortest between each pair."""
+    proper = tails != heads
+    low = np.minimum(tails, heads)[proper].astype(np.int64)
+    high, lengths = np.maximum(tails, heads)[proper], lengths[proper]
+    keys = np.concatenate([low * n_nodes + high, high.astype(np.int64) * n_nodes + low])
+    order = np.argsort(keys)
+    keys = keys[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    shortest = np.minimum.reduceat(np.tile(lengths, 2)[order], firsts)
+    rows, columns = np.divmod(keys[firsts], n_nodes)
+    offsets = np.searchsorted(rows, np.arange(n_nodes + 1)).astype(np.int32)
+    return csr_array((shortest, columns.astype(np.int32), offsets), shape=(n_nodes, n_nodes))
+
+
+def graph_from_edges(
+    labels: list[Label],
+    tails: ArrayLike,
+    heads: ArrayLike,
+    values: ArrayLike | None = None,
+    *,
+    weights: Weights = None,
+    locate: Callable[[int], str] | None = None,
+) -> Graph:
+    """Check arcs between rows of ``labels``. ``locate`` names an arc's place in its file."""
+    if weights is not None:
+        check_choice("weights", weights, ("length", "strength", "ignore"))
+    if not labels:
+        raise ValueError("the graph has no nodes")
+    starts, ends = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
+    lengths = np.ones(len(starts))
+    if values is not None and weights != "ignore":
+        given = np.asarray(values, np.float64)
+        with np.errstate(divide="ignore", over="ignore"):
+            lengths = 1 / given if weights == "strength" else given
+        refused = ~(np.isfinite(given) & np.isfinite(lengths) & (given >= 0)) & (starts != ends)
+        if refused.any():
+            arc = int(refused.argmax())
+            rule = (
+                "a strength must be positive"
+                if weights == "strength"
+                else ("a length must be at least 0")
+            )
+            raise ValueError(
+                f"{locate(arc) + ': ' if locate else ''}the edge between {labels[starts[arc]]!r} "
+                f"and {labels[ends[arc]]!r} has weight {given[arc]}; {rule} and finite "
+                '(weights="ignore" leaves the weights out)'
+            )
+    adjacency = symmetric_adjacency(len(labels), starts, ends, lengths)
+    _report_dropped_arcs(adjacency, starts, ends, lengths)
+    if weights is None and adjacency.nnz and adjacency.data.min() != adjacency.data.max():
+        warn(
+            "the edge weights were read as lengths, so a larger weight means further apart. Pass "
+            'weights="strength" if it means closer, weights="ignore" to leave them out, or '
+            'weights="length" to confirm'
+        )
+    return Graph(labels, adjacency)
+
+
+def _report_dropped_arcs(
+    adjacency: csr_array, tails: IntArray, heads: IntArray, lengths: FloatArray
+) -> None:
+    """Warn of loops and repeats. An arc with an equal one coming back is just an edge."""
+    proper = tails != heads
+    n_loops = len(tails) - int(proper.sum())
+    n_repeats = 0
+    if len(tails) - n_loops > adjacency.nnz // 2:
+        tails, heads, lengths = tails[proper], heads[proper], lengths[proper]
+        kept = lengths == adjacency[tails, heads]
+        keys = np.sort(tails[kept] * adjacency.shape[0] + heads[kept])
+        n_repeats = len(tails) - 1 - int(np.count_nonzero(np.diff(keys)))
+    notes = [f"dropped {n_loops:,} self-loop(s)"] * bool(n_loops)
+    notes += [f"merged {n_repeats:,} repeated edge(s), keeping the shortest"] * bool(n_repeats)
+    if notes:
+        warn(" and ".join(notes))
+
+
+def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> Graph:
+    """Check a square matrix of distances. Infinity means that there is no path."""
+    given = np.asarray(values)
+    if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.size:
+        raise ValueError(f"a distance matrix must be square and not empty, not {given.shape}")
+    if len(given) > MAX_DENSE_NODES:
+        raise ValueError(
+            f"a matrix of {len(given):,} rows is past the limit of {MAX_DENSE_NODES:,}; "
+            "pass a sparse graph of near pairs instead"
+        )
+    if np.iscomplexobj(given):
+        raise TypeError("a distance matrix must be real, not complex")
+    try:
+        matrix = given.astype(np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"a distance matrix must hold numbers: {error}") from None
+    labels = list(range(len(matrix))) if labels is None else labels
+    LabelIndex(labels)
+    _check_distances(matrix, labels)
+    return Graph(labels, matrix)
+
+
+def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
+    """Refuse what is no distance matrix, and clear its diagonal and asymmetry of rounding."""
+
+    def entry(row: int, column: int) -> str:
+        return f"the distance from {labels[row]!r} to {labels[column]!r} is {matrix[row, column]}"
+
+    largest = matrix.max(where=np.isfinite(matrix), initial=0.0)
+    rounding = _SYMMETRY * largest
+    if np.abs(matrix.diagonal()).max() <= rounding:
+        np.fill_diagonal(matrix, 0.0)
+    if not (matrix >= 0).all():
+        raise ValueError(f"{entry(*np.argwhere(~(matrix >= 0))[0])}; it must be a number ≥ 0")
+    n_zeros = matrix.size - np.count_nonzero(matrix) - np.count_nonzero(matrix.diagonal() == 0)
+    if n_zeros and largest == 1 and ((matrix == 0) | (matrix == 1)).all():
+        raise ValueError(_ADJACENCY_ADVICE)
+    if matrix.diagonal().any():
+        node = int(matrix.diagonal().argmax())
+        raise ValueError(f"{entry(node, node)}, not 0; does the matrix hold similarities?")
+    for rows in spans(len(matrix), 256):
+        block, mirror = matrix[rows], matrix[:, rows].T
+        unequal = ~np.isclose(block, mirror, rtol=_SYMMETRY, atol=_SYMMETRY * rounding)
+        if unequal.any():
+            row, column = np.argwhere(unequal)[0] + (rows.start, 0)
+            raise ValueError(
+                f"a distance matrix must be symmetric, but {entry(row, column)} and "
+                f"{entry(column, row)}"
+            )
+        matrix[rows] = np.minimum(block, mirror)
+        matrix[:, rows] = matrix[rows].T
+    if n_zeros > _MOST_ZEROS * matrix.size:
+        distinct = np.unique(twin_rows(matrix))
+        n_zeros = np.count_nonzero(matrix[np.ix_(distinct, distinct)] == 0) - len(distinct)
+        if n_zeros > _MOST_ZEROS * len(distinct) ** 2:
+            raise ValueError(_ADJACENCY_ADVICE)
+
+
+def twin_rows(matrix: FloatArray) -> IntArray:
+    """Give for each row the first row identical to it, which is usually itself."""
+    twins = np.arange(len(matrix))
+    for index, distances in enumerate(matrix):
+        for earlier in np.flatnonzero(distances[:index] == 0):
+            if np.allclose(distances, matrix[earlier], rtol=_SYMMETRY, atol=0):
+                twins[index] = twins[earlier]
+                break
+    return twins
+
+
+def settle_components(graph: Graph, largest_component: bool) -> Graph:
+    """Keep the largest component if asked, and otherwise warn when there are several."""
+    sizes = np.bincount(graph._components)
+    if len(sizes) == 1:
+        return graph
+    if largest_component:
+        return graph._subgraph(np.flatnonzero(graph._components == sizes.argmax()))
+    warn(
+        f"the graph has {len(sizes):,} connected components, the largest with {sizes.max():,} of "
+        f"its {graph.n_nodes:,} nodes. Pairs with no path stay out of the loss and the scores; "
+        "as_graph and read_graph keep the largest alone with largest_component=True"
+    )
+    return graph

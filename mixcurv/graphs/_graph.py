@@ -1,0 +1,116 @@
+"""The input of every fit: labelled nodes and the distances between them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from mixcurv._checks import require_memory
+from mixcurv._kernels.backend import Backend, select_backend
+from mixcurv._labels import LabelIndex
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.graphs._paths import PathSearch
+
+
+class Graph:
+    """Labels with edges, or labels with distances. `read_graph` and `as_graph` make one.
+
+    Attributes
+    ----------
+    labels : list
+        In the order of the input.
+    adjacency : scipy.sparse.csr_array or None
+        The symmetric matrix of edge lengths, in which a stored zero is an edge of length 0.
+        None when the input was a distance matrix.
+
+    Examples
+    --------
+    >>> graph = mc.graphs.cycle(5)
+    >>> graph
+    Graph(5 nodes, 5 edges)
+    >>> graph.distances([0])
+    array([[0., 1., 2., 2., 1.]])
+    """
+
+    def __init__(self, labels: list[Label], lengths: csr_array | FloatArray) -> None:
+        self.labels = labels
+        self.adjacency: Any = None if isinstance(lengths, np.ndarray) else lengths
+        self._matrix: Any = lengths if isinstance(lengths, np.ndarray) else None
+
+    def __repr__(self) -> str:
+        if self.adjacency is None:
+            return f"Graph({self.n_nodes:,} nodes, distance matrix)"
+        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return len(self.labels)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of undirected edges; for a distance matrix, the number of pairs."""
+        if self.adjacency is None:
+            return self.n_nodes * (self.n_nodes - 1) // 2
+        return int(self.adjacency.nnz // 2)
+
+    def distances(
+        self, sources: Iterable[Label] | None = None, *, threads: int | None = None
+    ) -> FloatArray:
+        """Give a row of distances to every node, for each source or for all of them.
+
+        An integer source is a row (a position in `labels`), and any other is a label. Nodes with
+        no path between them are infinitely far apart.
+        """
+        rows = self._index.source_rows(sources)
+        require_memory(
+            8.0 * len(rows) * self.n_nodes,
+            f"{len(rows):,} rows of {self.n_nodes:,} distances",
+            "pass fewer sources",
+        )
+        out = np.empty((len(rows), self.n_nodes))
+        self._fill_distances(select_backend("cpu", threads), rows, out)
+        return out
+
+    def _fill_distances(
+        self, backend: Backend, rows: IntArray, out: NDArray[np.floating], unit: float = 1.0
+    ) -> None:
+        """Write rows of distances, as multiples of ``unit``, into float32 or float64."""
+        if self.adjacency is None:
+            for position, source in enumerate(rows):
+                out[position] = self._matrix[source] / unit
+        else:
+            self._search.fill(backend, rows, out, unit)
+
+    def _edges(self) -> tuple[IntArray, IntArray, FloatArray]:
+        """Give each edge once: its lower row, its higher row and its length."""
+        arcs = self.adjacency.tocoo()
+        upward = arcs.row < arcs.col
+        return arcs.row[upward], arcs.col[upward], arcs.data[upward]
+
+    def _subgraph(self, rows: IntArray) -> "Graph":
+        labels = [self.labels[row] for row in rows.tolist()]
+        if self.adjacency is None:
+            return Graph(labels, self._matrix[np.ix_(rows, rows)])
+        return Graph(labels, self.adjacency[rows][:, rows].sorted_indices())
+
+    @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(self.labels)
+
+    @cached_property
+    def _search(self) -> PathSearch:
+        return PathSearch(self.adjacency, self._components)
+
+    @cached_property
+    def _components(self) -> IntArray:
+        """Each node's connected component, numbered from 0."""
+        if self.adjacency is not None:
+            return connected_components(self.adjacency, directed=False)[1]
+        if self._matrix.max() < np.inf:
+            return np.zeros(self.n_nodes, np.int32)
+        return connected_components(csr_array(np.isfinite(self._matrix)), directed=False)[1]
