@@ -1,0 +1,57 @@
+"""The ``mixcurv`` command: a thin shell over the library.
+
+Each command is a module whose ``add_parser(subparsers)`` sets ``run`` to a function of the
+parsed arguments.
+"""
+
+import argparse
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from mixcurv import DeviceError, MixcurvWarning, __version__
+
+__all__ = ["main"]
+
+_COMMANDS = [
+    "embed",
+]
+_USER_ERRORS = (ArithmeticError, DeviceError, MemoryError, OSError, TypeError, ValueError)
+_INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+
+def _report(kind: str, message: object) -> None:
+    print(f"mixcurv: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _report("error", f"{message} (see {self.prog} --help)")
+        raise SystemExit(2)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and give its exit status."""
+    parser = _Parser(
+        prog="mixcurv",
+        description="Embed graphs, distances and words in products of hyperbolic, spherical and "
+        "flat spaces.",
+    )
+    parser.add_argument("--version", action="version", version=f"mixcurv {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        importlib.import_module(f"mixcurv.cli.{command}").add_parser(subparsers)
+    arguments = parser.parse_args(argv)
+    with warnings.catch_warnings(action="default", category=MixcurvWarning):
+        warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+        try:
+            arguments.run(arguments)
+        except _USER_ERRORS as error:
+            _report("error", error)
+            return 1
+        except KeyboardInterrupt:
+            _report("error", "interrupted")
+            return _INTERRUPTED
+    return 0
