@@ -1,17 +1,22 @@
 """Labelled points in a space."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixcurv._archive import Archive, decode_labels, encode_labels, write_archive
-from mixcurv._checks import as_floats, check_choice, check_count, require_memory
+from mixcurv._archive import Archive, check_writable, decode_labels, encode_labels, write_archive
+from mixcurv._checks import as_floats, check_choice, check_count, require_memory, warn
 from mixcurv._kernels.manifold import METRIC_CODES
 from mixcurv._labels import LabelIndex, as_label_list
+from mixcurv._tables import summary_html, write_csv
 from mixcurv._types import Device, FilePath, FloatArray, Label, Metric
-from mixcurv.geometry import Space
+from mixcurv.geometry import Space, _frames
+from mixcurv.geometry._mean import karcher_mean
+from mixcurv.geometry._models import ACCURATE_REACH, MODELS, Model
+from mixcurv.geometry._rows import refuse_overflow
 
 
 class Embedding:
@@ -68,6 +73,14 @@ class Embedding:
         metric = "" if self.metric == "l2" else f", metric={self.metric!r}"
         return f"Embedding({len(self):,} points in {self.space!r}{metric})"
 
+    def _repr_html_(self) -> str:
+        facts = {
+            "signature": self.space.signature,
+            "curvatures": ", ".join(f"{curvature:.4g}" for curvature in self.space.curvatures),
+            "metric": self.metric,
+        }
+        return summary_html(f"Embedding of {len(self):,} points", facts, self.labels)
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -104,11 +117,125 @@ class Embedding:
 
     def nearest(self, label: Label, k: int = 5) -> list[tuple[Label, float]]:
         """Give the ``k`` nearest other labels with their distances, nearest first."""
-        query = self._index[label]
-        distances = self.distances([query])[0]
-        order = np.argsort(distances, kind="stable")
-        nearest = order[order != query][: check_count("k", k)]
-        return [(self.labels[row], float(distances[row])) for row in nearest]
+        return self._nearest_to(self[label], k, without=[label])
+
+    def _nearest_to(
+        self, point: FloatArray, k: int, without: list[Label]
+    ) -> list[tuple[Label, float]]:
+        excluded = set(self._index.rows(without).tolist())
+        count = min(check_count("k", k) + len(excluded), len(self))
+        distances = self.space.pairwise_distances(point, self.points, metric=self.metric)
+        near = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
+        order = near[np.argsort(distances[near], kind="stable")][:count].tolist()
+        kept = [row for row in order if row not in excluded][:k]
+        return [(self.labels[row], float(distances[row])) for row in kept]
+
+    @cached_property
+    def _mean(self) -> FloatArray:
+        if not len(self):
+            raise ValueError("an embedding without points has no mean")
+        # Where several means tie, any of them serves as a point of view.
+        return karcher_mean(self.space._layout, self.points).point
+
+    def tangent_features(self) -> FloatArray:
+        """Give flat coordinates for any ordinary model: the points' logarithms at their mean.
+
+        There are ``space.dim`` columns, factor by factor, in an orthonormal basis. So a row's
+        length is that point's distance from the mean, and the columns average zero.
+
+        Examples
+        --------
+        >>> arc = mc.Embedding(mc.Space("S1", [0.25]), [[1, 0], [0, 1]])
+        >>> arc.tangent_features().round(3)
+        array([[-1.571],
+               [ 1.571]])
+        """
+        return _frames.normal_coordinates(self.space._layout, self._mean, self.points)
+
+    def similarity(self, a: Label, b: Label) -> float:
+        """Give the cosine of the angle between two labels, as seen from the mean.
+
+        It is 0 for a label that lies exactly at the mean.
+        """
+        pair = self.points[self._index.rows([a, b])]
+        first, second = _frames.normal_coordinates(self.space._layout, self._mean, pair)
+        lengths = np.linalg.norm(first) * np.linalg.norm(second)
+        return float(np.clip(first @ second / lengths, -1, 1)) if lengths else 0.0
+
+    def analogy(self, a: Label, b: Label, c: Label, k: int = 1) -> list[tuple[Label, float]]:
+        """Answer "a is to b as c is to what?" in the form of `nearest`, leaving out those three.
+
+        The ideal answer is ``a`` reflected through the midpoint of ``b`` and ``c`` (Gu et al.
+        2019), which in flat space is b + c − a.
+
+        Examples
+        --------
+        >>> words = ["man", "king", "woman", "queen", "pear"]
+        >>> points = [[0, 0], [0, 1], [2, 0], [2, 1], [5, 5]]
+        >>> mc.Embedding(mc.Space("E2"), points, words).analogy("man", "king", "woman")
+        [('queen', 0.0)]
+        """
+        midpoint = self.space.geodesic(self[b], self[c], 0.5)
+        ideal = _frames.reflect(self.space._layout, midpoint, self[a][None])[0]
+        return self._nearest_to(ideal, k, without=[a, b, c])
+
+    def recentered(self, label: Label | None = None) -> "Embedding":
+        """Give a copy moved by an isometry, so that a label, or else the mean, is at the origin.
+
+        Distances from the centre are always kept. Those between points that end up more than 30
+        radii from it are blurred by rounding, and a warning says so.
+
+        Examples
+        --------
+        >>> emb = mc.Embedding(mc.Space("H1"), [[1, 0], [5 / 3, 4 / 3]], ["a", "b"])
+        >>> emb.recentered("b").points.round(3)
+        array([[ 1.667, -1.333],
+               [ 1.   ,  0.   ]])
+        """
+        moved = self._recentered(label)
+        if (reach := _frames.reach(self.space._layout, moved.points)) > ACCURATE_REACH:
+            warn(
+                f"points now lie up to {reach:.3g} radii from the origin, where float64 blurs the "
+                "distances between near ones; measure those in the original embedding"
+            )
+        return moved
+
+    def _recentered(self, label: Label | None) -> "Embedding":
+        center = self._mean if label is None else self[label]
+        points = _frames.recenter(self.space._layout, center, self.points)
+        refuse_overflow(points, "choose a centre nearer to the mean")
+        return Embedding(
+            self.space, points, self.labels, self.metric, history=self.history, info=self.info
+        )
+
+    def to_csv(
+        self, path: FilePath, *, model: Model | Literal["ambient", "tangent"] = "ambient"
+    ) -> None:
+        """Write a header, then each label with its coordinates, in UTF-8 and at full precision.
+
+        The column ``H0_2`` is coordinate 2 of factor 0, which is hyperbolic. A label that a
+        spreadsheet would run as a formula gets a leading apostrophe. Curvatures are not written.
+
+        Parameters
+        ----------
+        path : str or Path
+        model : {"ambient", "tangent", "poincare", "klein", "stereographic"}
+            `points` as they are, `tangent_features`, or a model of `Space.to_coordinates`.
+        """
+        check_choice("model", model, ["ambient", "tangent", *MODELS])
+        check_writable(path)
+        if model == "ambient":
+            table = self.points
+        elif model == "tangent":
+            table = self.tangent_features()
+        else:
+            table = self.space.to_coordinates(self.points, model)
+        columns = [
+            f"{factor.kind}{position}_{axis}"
+            for position, factor in enumerate(self.space.factors)
+            for axis in range(factor.ambient_dim if model == "ambient" else factor.dim)
+        ]
+        write_csv(path, columns, self.labels, table)
 
     def save(self, path: FilePath) -> None:
         """Write a file that `load` reads. An earlier file stays whole if this one fails."""

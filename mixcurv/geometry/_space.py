@@ -6,12 +6,19 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixcurv._checks import as_floats, check_choice, check_count, check_positive, require_memory
+from mixcurv._checks import (
+    as_floats,
+    check_choice,
+    check_count,
+    check_positive,
+    require_memory,
+    warn,
+)
 from mixcurv._kernels.backend import select_backend
 from mixcurv._kernels.cpu import geometry
 from mixcurv._kernels.manifold import METRIC_CODES, Layout
 from mixcurv._types import BoolArray, Device, FloatArray, Metric, Seed
-from mixcurv.geometry import _rows
+from mixcurv.geometry import _mean, _models, _rows
 from mixcurv.geometry._signature import SIGNS, Factor, format_signature, parse_signature
 
 
@@ -239,6 +246,71 @@ class Space:
         out = np.empty((*shape, self.ambient_dim))
         geometry.gradients(self._layout, rows[0], rows[1], _rows.flatten(out))
         return out
+
+    def mean(self, points: ArrayLike, weights: ArrayLike | None = None) -> FloatArray:
+        """Give the weighted Karcher mean: the point that minimises Σ wᵢ d(x, pᵢ)².
+
+        It is unique for positive weights, if each sphere's points lie within a hemisphere.
+        Otherwise it is the best local mean from several starts. A warning says when two of those
+        tie, or when the search has not converged.
+
+        Parameters
+        ----------
+        points : array_like, shape (..., n, ambient_dim)
+        weights : array_like, shape (..., n), optional
+            Equal by default. Some may be negative, but their sum must be positive.
+
+        Examples
+        --------
+        >>> mc.Space("S2").mean([[1, 0, 0], [0, 1, 0]], weights=[2, 1]).round(3)
+        array([0.866, 0.5  , 0.   ])
+        """
+        points = self._points("points", points)
+        if points.ndim < 2 or not points.shape[-2]:
+            raise ValueError(f"points must hold one or more rows, not shape {points.shape}")
+        weights = _mean.normalized_weights(weights, points.shape[-2])
+        points, weights = np.broadcast_arrays(points, weights[..., None])
+        out = np.empty((*points.shape[:-2], self.ambient_dim))
+        for index in np.ndindex(out.shape[:-1]):
+            mean = _mean.karcher_mean(self._layout, points[index], weights[index][:, 0])
+            out[index] = mean.point
+            if not mean.converged:
+                warn("the mean has not converged; this is the best point found")
+            elif not mean.unique:
+                warn("the mean of these points is not unique; this is one of them")
+        return _rows.refuse_overflow(out, "use smaller negative weights")
+
+    def to_coordinates(self, points: ArrayLike, model: _models.Model = "poincare") -> FloatArray:
+        """Give points in a model with one column for each dimension.
+
+        ``"poincare"`` and ``"stereographic"`` name one projection, which keeps angles. It maps a
+        hyperbolic factor into the ball of its own radius, and a sphere onto all of flat space.
+        ``"klein"`` keeps geodesics straight, and shows only the half of a sphere around its pole.
+        Flat factors stay as they are.
+
+        Examples
+        --------
+        >>> mc.Space("H2").to_coordinates([5 / 3, 4 / 3, 0], "klein").round(6)
+        array([0.8, 0. ])
+        """
+        check_choice("model", model, _models.MODELS)
+        return _models.to_model(self._layout, self._points("points", points), model)
+
+    def from_coordinates(
+        self, coordinates: ArrayLike, model: _models.Model = "poincare"
+    ) -> FloatArray:
+        """Undo `to_coordinates`.
+
+        Examples
+        --------
+        >>> mc.Space("H2").from_coordinates([0.5, 0], "poincare").round(3)
+        array([1.667, 1.333, 0.   ])
+        """
+        check_choice("model", model, _models.MODELS)
+        given = as_floats("coordinates", coordinates)
+        if given.shape[-1:] != (self.dim,):
+            raise ValueError(f"coordinates must have {self.dim} columns, not shape {given.shape}")
+        return _models.from_model(self._layout, given, model)
 
 
 def rsgd_step(
