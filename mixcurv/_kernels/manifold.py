@@ -133,25 +133,29 @@ def unit_exp(kind: int, x: FloatArray, v: FloatArray, scale: float, out: FloatAr
 
 
 @shared
-def _toward(kind: int, x: FloatArray, y: FloatArray, out: FloatArray) -> None:
-    """Write the part of y that is tangent at x; its length is sin d, sinh d or d."""
+def _toward(kind: int, x: FloatArray, y: FloatArray, scale: float, out: FloatArray) -> None:
+    """Write a multiple of the part of y that is tangent at x, whose length is sin d, sinh d or d.
+
+    Scaling afterwards would be too late to keep far points from overflowing.
+    """
     side, versine = 1.0, 0.0
     if kind == HYPERBOLIC:
         versine = -2 * sinh_half_squared(x, y)
     elif kind == SPHERICAL:
         side = 1.0 if dot(x, y, 0) >= 0 else -1.0  # measure from x or its antipode, the nearer
-        versine = side * squared_gap(x, y, side, 0) / 2
+        for axis in range(len(x)):
+            versine -= (y[axis] - side * x[axis]) * x[axis]
     for axis in range(len(x)):
-        out[axis] = (y[axis] - side * x[axis]) + versine * x[axis]
+        out[axis] = scale * (y[axis] - side * x[axis]) + scale * versine * x[axis]
 
 
 @shared
 def unit_log(kind: int, x: FloatArray, y: FloatArray, out: FloatArray) -> float:
     """Write Log_x(y) and give the distance. At antipodes it writes zero."""
     distance = unit_distance(kind, x, y)
-    _toward(kind, x, y, out)
-    if kind != FLAT:
-        length = math.sinh(distance) if kind == HYPERBOLIC else math.sqrt(dot(out, out, 0))
+    _toward(kind, x, y, 1 / cos_and_sinc(kind, distance)[1] if kind == HYPERBOLIC else 1.0, out)
+    if kind == SPHERICAL:
+        length = math.sqrt(dot(out, out, 0))  # near the antipode, sin d has lost its digits
         stretch = distance / length if length > 0.0 else 0.0
         for axis in range(len(x)):
             out[axis] *= stretch
@@ -179,11 +183,11 @@ def unit_transport(kind: int, x: FloatArray, y: FloatArray, v: FloatArray, out: 
     """Write v, carried along the geodesic from x to y; ``out`` may not be v."""
     turn = 0.0
     if kind != FLAT:
-        _toward(kind, x, y, out)
-        if kind == HYPERBOLIC:
-            turn = unit_inner(kind, x, out, v) / (2 + 2 * sinh_half_squared(x, y))
-        else:
-            turn = -2 * dot(out, v, 0) / squared_gap(x, y, -1.0, 0)
+        cos_half_squared = (
+            1 + sinh_half_squared(x, y) if kind == HYPERBOLIC else squared_gap(x, y, -1.0, 0) / 4
+        )
+        _toward(kind, x, y, 0.5 / cos_half_squared, out)
+        turn = -kind * unit_inner(kind, x, out, v)
     for axis in range(len(x)):
         out[axis] = v[axis] + turn * (x[axis] + y[axis])
 
