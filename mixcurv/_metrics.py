@@ -19,9 +19,10 @@ from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import nearest_in_rows
 
-_EXACT_NODES = 10_000
-_SAMPLED_SOURCES = 1024
+_EXACT_NODES = 10_000  # all pairs of this many take about a second
+_SAMPLED_SOURCES = 1024  # a standard error of about 1% of the distortion
 _BLOCK_PAIRS = 2**21
+_LEAST_BLOCK_SOURCES = 64  # as many as share one breadth-first pass
 
 _Scorer = Callable[[IntArray, FloatArray, IntArray, IntArray], FloatArray]
 
@@ -89,7 +90,8 @@ def evaluate(
     Parameters
     ----------
     result : Embedding, a construction, or anything with ``labels`` and ``distances(sources)``
-        It needs a point for each of the data's labels, in any order.
+        It needs a point for each of the data's labels, in any order. ``distances`` is given
+        positions in ``labels``, and returns a row over all the labels for each.
     data : Graph, path, networkx graph, sparse matrix, array or DataFrame
     neighbors : int, optional
         For mAP, take each node's nearest ``neighbors`` nodes, and any tied with those, in place of
@@ -101,6 +103,10 @@ def evaluate(
     device : {"cpu", "cuda", "auto"}
     threads : int, optional
 
+    Returns
+    -------
+    Scores
+
     Examples
     --------
     >>> import networkx as nx
@@ -109,6 +115,13 @@ def evaluate(
     Scores(distortion=0.5, worst_case_distortion=4, map=0.5417)
     """
     backend = select_backend(device, threads)
+    if not (hasattr(result, "labels") and hasattr(result, "distances")):
+        raise TypeError(
+            "evaluate takes an embedding first, or anything with labels and distances(sources), "
+            f"not a {type(result).__name__}"
+        )
+    if isinstance(data, Embedding):
+        raise TypeError("evaluate takes the embedding first and the data second")
     graph = as_graph(data)
     if neighbors is not None:
         check_count("neighbors", neighbors)
@@ -118,20 +131,16 @@ def evaluate(
     order = np.random.default_rng(seed).spawn(1)[0].permutation(graph.n_nodes)
     chosen = np.sort(order[:count])
     score = _scorer(backend, result, graph)
-    blocks = []
-    for part in spans(len(chosen), max(64, _BLOCK_PAIRS // graph.n_nodes)):
-        true = np.empty((len(chosen[part]), graph.n_nodes))
+    block_sources = min(len(chosen), max(_LEAST_BLOCK_SOURCES, _BLOCK_PAIRS // graph.n_nodes))
+    blocks, buffer = [], np.empty((block_sources, graph.n_nodes))
+    for part in spans(len(chosen), block_sources):
+        true = buffer[: len(chosen[part])]
         graph._fill_distances(backend, chosen[part], true)
         blocks.append(score(chosen[part], true, *_neighbors(graph, chosen[part], true, neighbors)))
     return _summarise(np.concatenate(blocks), graph.n_nodes)
 
 
 def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
-    if not (hasattr(result, "labels") and hasattr(result, "distances")):
-        raise TypeError(
-            "evaluate takes an embedding first, or anything with labels and distances(sources), "
-            f"not a {type(result).__name__}"
-        )
     try:
         rows = LabelIndex(result.labels).rows(graph.labels)
     except KeyError as error:
@@ -144,8 +153,14 @@ def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
     options = {name: getattr(backend, name) for name in ("device", "threads") if name in accepted}
 
     def score(sources: IntArray, true: FloatArray, *neighbors: IntArray) -> FloatArray:
-        embedded = np.asarray(result.distances(rows[sources], **options)).take(rows, axis=1)
-        embedded[np.isinf(true)] = 0
+        embedded = np.asarray(result.distances(rows[sources], **options))
+        if embedded.shape != (len(sources), len(result.labels)):
+            raise ValueError(
+                f"distances(sources) must give a row of {len(result.labels):,} for each of "
+                f"{len(sources):,} sources, not shape {embedded.shape}"
+            )
+        embedded = embedded.take(rows, axis=1)
+        embedded[np.isinf(true)] = 0  # unscored, and perhaps infinite here too
         return kernels.score_rows(backend, as_floats("distances", embedded), true, *neighbors)
 
     return score
@@ -168,21 +183,27 @@ def _neighbors(
 
 def _summarise(table: FloatArray, n_nodes: int) -> Scores:
     pairs, sums = table[:, scores.PAIRS], table[:, scores.DISTORTION]
-    if not pairs.any():
-        raise ValueError("there is nothing to score: no two nodes are a positive distance apart")
     unsampled = 1 - len(table) / n_nodes
+    if not pairs.any():
+        cause = (
+            "no sampled source is a positive distance from another node; pass more sources"
+            if unsampled
+            else "no two nodes are a positive distance apart"
+        )
+        raise ValueError(f"there is nothing to score: {cause}")
 
     def standard_error(values: FloatArray) -> float:
-        return math.sqrt(unsampled * values.var(ddof=1) / len(values)) if len(values) > 1 else 0.0
+        if not (unsampled and len(values)):
+            return 0.0
+        spread = values.var(ddof=1) if len(values) > 1 else math.inf
+        return math.sqrt(unsampled * spread / len(values))
 
     distortion = float(sums.sum() / pairs.sum())
-    least = float(table[:, scores.CONTRACTION].min())
+    least, largest = table[:, scores.CONTRACTION].min(), table[:, scores.EXPANSION].max()
     precisions = table[~np.isnan(table[:, scores.PRECISION]), scores.PRECISION]
     return Scores(
         distortion=distortion,
-        worst_case_distortion=float(table[:, scores.EXPANSION].max()) / least
-        if least
-        else math.inf,
+        worst_case_distortion=float(largest / least) if least else math.inf,
         map=float(precisions.mean()) if len(precisions) else None,
         n_sources=len(table),
         n_nodes=n_nodes,
