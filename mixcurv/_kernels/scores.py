@@ -18,9 +18,9 @@ def is_scored(true: float) -> bool:
 
 @shared
 def score_ratios(
-    embedded: FloatArray, true: FloatArray, first: int, stride: int
-) -> tuple[float, float, float, float]:
-    """Give the count of pairs, the sum of |d/D − 1|, and the largest and least d/D."""
+    embedded: FloatArray, true: FloatArray, first: int, stride: int, out: FloatArray
+) -> None:
+    """Write the count of pairs, the sum of |d/D − 1|, and the largest and least d/D."""
     pairs, distortion, expansion, contraction = 0.0, 0.0, 0.0, math.inf
     for target in range(first, len(true), stride):
         if is_scored(true[target]):
@@ -28,7 +28,17 @@ def score_ratios(
             pairs += 1
             distortion += abs(ratio - 1)
             expansion, contraction = max(expansion, ratio), min(contraction, ratio)
-    return pairs, distortion, expansion, contraction
+    out[PAIRS], out[DISTORTION] = pairs, distortion
+    out[EXPANSION], out[CONTRACTION] = expansion, contraction
+
+
+@shared
+def merge_ratios(total: FloatArray, more: FloatArray) -> None:
+    """Take into ``total`` what `score_ratios` wrote of other targets."""
+    total[PAIRS] += more[PAIRS]
+    total[DISTORTION] += more[DISTORTION]
+    total[EXPANSION] = max(total[EXPANSION], more[EXPANSION])
+    total[CONTRACTION] = min(total[CONTRACTION], more[CONTRACTION])
 
 
 @shared

@@ -7,11 +7,7 @@ from mixcurv._kernels.compile import kernel
 from mixcurv._kernels.cpu.pairwise import pairwise_distances
 from mixcurv._kernels.manifold import Layout
 from mixcurv._kernels.scores import (
-    CONTRACTION,
-    DISTORTION,
-    EXPANSION,
     N_SCORES,
-    PAIRS,
     PRECISION,
     average_precision,
     is_scored,
@@ -33,10 +29,7 @@ def _score(
     out: FloatArray,
 ) -> None:
     for source in range(len(true)):
-        scores = out[source]
-        scores[PAIRS], scores[DISTORTION], scores[EXPANSION], scores[CONTRACTION] = score_ratios(
-            embedded[source], true[source], 0, 1
-        )
+        score_ratios(embedded[source], true[source], 0, 1, out[source])
         own = slice(offsets[source], offsets[source + 1])
         balls, counts = radii[own], arrivals[own]
         if len(balls):
@@ -44,7 +37,7 @@ def _score(
                 distance = embedded[source, target]
                 if distance <= balls[-1] and is_scored(true[source, target]):
                     counts[smallest_ball(balls, distance)] += 1
-        scores[PRECISION] = average_precision(balls, counts)
+        out[source, PRECISION] = average_precision(balls, counts)
 
 
 def score_rows(

@@ -19,4 +19,6 @@ def what_is_missing() -> str | None:
     except Exception as error:  # the driver's bindings raise unrelated types
         cause = " ".join(str(error).split())[:200]
         return f"no NVIDIA driver with a GPU was found ({cause}); check nvidia-smi"
+    if not cuda.is_available():
+        return f"CUDA's compiler library, NVVM, was not found; {_EXTRA}"
     return None

@@ -12,6 +12,7 @@ from mixcurv._kernels.backend import DeviceError
 DeviceArray: TypeAlias = Any
 
 BLOCK_THREADS = 128
+LAYOUT = "int64[::1], int64[::1], float64[::1]"  # the fields of a Layout, as kernel arguments
 _MAX_BLOCKS = 2**31 - 1
 
 
@@ -41,8 +42,11 @@ def device_kernel(signature: str) -> Callable[[Callable[..., None]], DeviceKerne
 
 
 def require_device_memory(n_bytes: int, work: str, remedy: str) -> None:
-    free = cuda.current_context().get_memory_info().free
-    if n_bytes > free:
+    context = cuda.current_context()
+    if n_bytes <= context.get_memory_info().free:
+        return
+    context.memory_manager.deallocations.clear()  # Numba frees dropped arrays in batches
+    if n_bytes > (free := context.get_memory_info().free):
         raise DeviceError(
             f"{work} would need {n_bytes / 1e9:,.2f} GB on the GPU, which has {free / 1e9:,.2f} GB "
             f"free; {remedy}"

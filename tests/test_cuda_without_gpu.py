@@ -1,0 +1,110 @@
+"""The two checks that need no GPU, and the errors of a machine that has none.
+
+The simulator runs kernels but accepts code that no GPU would; the compiler is the reverse. Numba
+chooses between them on import, so each gets a process of its own.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import mixcurv as mc
+from mixcurv._kernels.backend import select_backend
+
+TESTS = Path(__file__).parent
+needs_numba_cuda = pytest.mark.skipif(
+    find_spec("numba_cuda") is None, reason="needs numba-cuda: install the extra cuda12 or cuda13"
+)
+
+
+def run_python(*arguments, **environment):
+    finished = subprocess.run(
+        [sys.executable, *arguments],
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "0"} | environment,
+        cwd=TESTS.parent,
+        capture_output=True,
+        text=True,
+    )
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+@needs_numba_cuda
+def test_the_cuda_tests_pass_under_the_simulator():
+    report = run_python("-m", "pytest", "-q", str(TESTS / "cuda"), NUMBA_ENABLE_CUDASIM="1")
+    assert re.search(r"^\d+ passed(, \d+ warnings?)? in ", report, re.MULTILINE), report
+
+
+@needs_numba_cuda
+def test_every_kernel_compiles_for_sm_80_and_sm_90_without_spills():
+    sources = (Path(mc.__file__).parent / "_kernels" / "cuda").glob("*.py")
+    declared = sum(source.read_text("utf-8").count("\n@device_kernel(") for source in sources)
+    reports = list(map(json.loads, run_python(str(TESTS / "compile_cuda_kernels.py")).splitlines()))
+    for architecture in ("sm_80", "sm_90"):
+        assert sum(report["architecture"] == architecture for report in reports) >= declared > 0
+    # Spills are known only where ptxas is installed.
+    assert [report for report in reports if not report["has_entry"] or report.get("spills")] == []
+
+
+class NoDriver:
+    def __len__(self):
+        raise OSError("libcuda.so.1: cannot open shared object file")
+
+
+MACHINES = {
+    "numba-cuda is not installed.*cuda12": None,
+    "no NVIDIA driver.*libcuda": SimpleNamespace(gpus=NoDriver()),
+    "sees no GPU": SimpleNamespace(gpus=[]),
+    "NVVM, was not found": SimpleNamespace(gpus=["a GPU"], is_available=lambda: False),
+}
+
+
+@pytest.fixture(params=MACHINES)
+def what_is_missing(request, monkeypatch):
+    import numba
+
+    cuda = MACHINES[request.param]
+    monkeypatch.setattr("mixcurv._kernels.cuda.find_spec", lambda name: cuda)
+    monkeypatch.setitem(vars(numba), "cuda", cuda)
+    return request.param
+
+
+def test_cuda_raises_one_error_that_says_what_is_missing(what_is_missing):
+    space = mc.Space("H2")
+    points = space.random_points(3, seed=0)
+    for call, arguments in [
+        (space.pairwise_distances, [points]),
+        (space.exp, [points, 0 * points]),
+        (mc.rsgd_step, [space, points, points, 0.1]),
+        (mc.evaluate, [mc.Embedding(space, points), mc.graphs.cycle(3)]),
+    ]:
+        with pytest.raises(mc.DeviceError, match=what_is_missing):
+            call(*arguments, device="cuda")
+
+
+def test_auto_chooses_the_cpu_when_anything_is_missing(what_is_missing):
+    assert select_backend("auto").device == "cpu"
+
+
+def test_with_no_visible_gpu_the_real_libraries_lead_to_that_same_error():
+    code = """
+import mixcurv as mc
+try:
+    mc.Space("E1").exp([0], [1], device="cuda")
+except mc.DeviceError as error:
+    print(error)
+"""
+    (line,) = run_python("-c", code, CUDA_VISIBLE_DEVICES="").splitlines()
+    assert line.startswith('device="cuda" cannot run') and line.endswith('device="cpu".')
+
+
+def test_an_unknown_device_is_refused_with_the_choices():
+    with pytest.raises(ValueError, match="'cpu', 'cuda', 'auto'"):
+        mc.Space("E1").exp([0], [1], device="gpu")
