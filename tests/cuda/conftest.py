@@ -1,7 +1,8 @@
 """These tests need a GPU or Numba's simulator; test_cuda_without_gpu.py runs them in the latter."""
 
-import numpy as np
 import pytest
+from numba import from_dtype, typeof, types
+from numba.core.sigutils import normalize_signature
 
 import mixcurv as mc
 
@@ -14,11 +15,11 @@ def _require_cuda():
         pytest.skip(str(error))
 
 
-def _type_name(argument):
-    if getattr(argument, "ndim", 0):
-        last = "::1" if argument.is_c_contiguous() else ":"
-        return f"{argument.dtype}[{':,' * (argument.ndim - 1)}{last}]"
-    return np.asarray(argument).dtype.name.replace("bool", "boolean")
+def _type_on_a_gpu(argument):
+    if not hasattr(argument, "copy_to_host"):
+        return typeof(argument)
+    layout = "C" if argument.is_c_contiguous() else "A"
+    return types.Array(from_dtype(argument.dtype), argument.ndim, layout)
 
 
 @pytest.fixture(autouse=True)
@@ -29,8 +30,8 @@ def _launch_with_declared_types(_require_cuda, monkeypatch):
     launch = DeviceKernel.launch
 
     def checked(kernel, n_threads, *arguments, **options):
-        declared = kernel.signature.replace(" ", "").removeprefix("void").strip("()")
-        assert ",".join(map(_type_name, arguments)) == declared
+        declared = normalize_signature(kernel.signature)[0]
+        assert [str(_type_on_a_gpu(argument)) for argument in arguments] == list(map(str, declared))
         launch(kernel, n_threads, *arguments, **options)
 
     monkeypatch.setattr(DeviceKernel, "launch", checked)
