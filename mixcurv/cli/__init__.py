@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from mixcurv import DeviceError, MixcurvWarning, __version__
+from mixcurv.cli._options import spell_as_options
 
 __all__ = ["main"]
 
@@ -23,7 +24,8 @@ _INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def _report(kind: str, message: object) -> None:
-    print(f"mixcurv: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    line = " ".join(spell_as_options(str(message) or repr(message)).splitlines())
+    print(f"mixcurv: {kind}: {line}", file=sys.stderr)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,37 +1,95 @@
 """Options that several commands share."""
 
 import argparse
+import re
+import shlex
 from pathlib import Path
 
-from mixcurv import Graph, datasets, read_graph
+from mixcurv import Graph, as_graph, datasets
+from mixcurv.graphs._readers import FORMATS, read_file
+
+_FILE_OPTIONS = (
+    "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
+)  # fmt: skip
+_KEYWORD = re.compile(
+    rf"\b(weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
+    r"""=(True|False|\d+|\([^)]*\)|"[^"]*"|'[^']*')"""
+)
+
+
+def _columns(text: str) -> list[str | int]:
+    return [int(name) if name.isdecimal() else name for name in map(str.strip, text.split(","))]
+
+
+def _delimiter(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     """Add DATA and the options for reading it, which `read_data` takes."""
     parser.add_argument("data", metavar="DATA", help="a file, or a data set's name such as karate")
-    group = parser.add_argument_group("reading DATA")
-    group.add_argument(
+    add = parser.add_argument_group("reading DATA").add_argument
+    add(
         "--weights",
         choices=("length", "strength", "ignore"),
         help="whether a larger edge weight means further apart (length) or closer (strength)",
     )
-    group.add_argument(
-        "--largest-component", action="store_true", help="keep the largest connected component"
+    add("--largest-component", action="store_true", help="keep the largest connected component")
+    add("--format", choices=FORMATS, metavar="NAME", help=f"one of {', '.join(FORMATS)}")
+    add(
+        "--columns",
+        type=_columns,
+        metavar="S,T[,W]",
+        help="the source, target and weight, by name or by position from 0",
     )
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--skip", type=int, metavar="N", help="pass over the first N lines")
+    add("--delimiter", type=_delimiter, metavar="C", help="one character, or tab, or space")
+    add("--decimal", choices=(".", ","), metavar="C", help="the decimal mark, a point or a comma")
+    add("--comments", metavar="CHARS", help="what starts a comment line (default: # and %%)")
+    add("--encoding", metavar="NAME", help="(default: utf-8)")
 
 
 def read_data(arguments: argparse.Namespace) -> Graph:
     """Read DATA, and say in one line what it held."""
-    if arguments.data in datasets.names() and not Path(arguments.data).is_file():
-        graph = datasets.load(arguments.data, weights=arguments.weights)
+    data, weights, largest = arguments.data, arguments.weights, arguments.largest_component
+    given = {
+        name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name)) is not None
+    }
+    if data in datasets.names() and not Path(data).is_file():
+        if given:
+            raise ValueError(
+                f"--{next(iter(given))} is an option for files, and {data} is a data set"
+            )
+        graph = as_graph(datasets.load(data, weights=weights), largest_component=largest)
+        layout = "a data set"
+    elif not Path(data).expanduser().exists():
+        raise FileNotFoundError(f"{data} is neither a file nor a data set's name, such as karate")
     else:
-        graph = read_graph(
-            arguments.data,
-            weights=arguments.weights,
-            largest_component=arguments.largest_component,
-        )
-    print(f"Read {arguments.data}: {graph}")
+        graph, layout, _ = read_file(data, largest, weights=weights, **given)
+    print(f"Read {data} as {layout}: {_size(graph)}", flush=True)
     return graph
+
+
+def _size(graph: Graph) -> str:
+    if graph.adjacency is None:
+        return f"distances between {graph.n_nodes:,} nodes"
+    size, lengths = f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges", graph.adjacency.data
+    if (lengths == 1).all():
+        return size
+    return f"{size} of length {lengths.min():.3g} to {lengths.max():.3g}"
+
+
+def spell_as_options(message: str) -> str:
+    """Rewrite the reading keywords that a message advises as options: ``skip=1`` as --skip 1."""
+
+    def spell(keyword: re.Match[str]) -> str:
+        name, value = keyword[1].replace("_", "-"), keyword[2]
+        if value in ("True", "False"):
+            return f"--{name}" if value == "True" else f"--no-{name}"
+        return f"--{name} " + shlex.quote(re.sub(r"""^\(|\)$|["']|(?<=,) """, "", value))
+
+    return _KEYWORD.sub(spell, message)
 
 
 def add_compute_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,13 +1,13 @@
 """Checking raw edges or distances, and making a `Graph` of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from mixcurv._checks import check_choice, warn
+from mixcurv._checks import check_choice, require_memory, warn
 from mixcurv._kernels.backend import spans
 from mixcurv._labels import LabelIndex
 from mixcurv._types import FloatArray, IntArray, Label
@@ -16,12 +16,34 @@ from mixcurv.graphs._graph import Graph
 Weights: TypeAlias = Literal["length", "strength", "ignore"] | None
 
 MAX_DENSE_NODES = 50_000
+_BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
 _SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
 _MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
 _ADJACENCY_ADVICE = (
     "a dense array is read as distances, but this one looks like an adjacency matrix; "
-    "pass scipy.sparse.csr_array(matrix) instead"
+    'pass scipy.sparse.csr_array(matrix) instead, or read its file with format="adjacency"'
 )
+
+
+def check_weights(weights: Weights) -> None:
+    if weights is not None:
+        check_choice("weights", weights, ("length", "strength", "ignore"))
+
+
+def check_dense_size(n_nodes: int) -> None:
+    remedy = "pass a sparse graph of near pairs instead"
+    if n_nodes > MAX_DENSE_NODES:
+        raise ValueError(
+            f"a matrix of {n_nodes:,} rows is past the limit of {MAX_DENSE_NODES:,}; {remedy}"
+        )
+    require_memory(_BYTES_PER_ENTRY * n_nodes**2, f"a matrix of {n_nodes:,} rows", remedy)
+
+
+def match_columns(
+    matrix: FloatArray, rows: Sequence[Label], columns: Sequence[Label]
+) -> FloatArray:
+    """Put a matrix's columns in the order of its rows, which have the same labels."""
+    return matrix if list(rows) == list(columns) else matrix[:, LabelIndex(columns).rows(rows)]
 
 
 def symmetric_adjacency(
@@ -51,8 +73,7 @@ def graph_from_edges(
     locate: Callable[[int], str] | None = None,
 ) -> Graph:
     """Check arcs between rows of ``labels``. ``locate`` names an arc's place in its file."""
-    if weights is not None:
-        check_choice("weights", weights, ("length", "strength", "ignore"))
+    check_weights(weights)
     if not labels:
         raise ValueError("the graph has no nodes")
     starts, ends = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
@@ -107,12 +128,11 @@ def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> G
     """Check a square matrix of distances. Infinity means that there is no path."""
     given = np.asarray(values)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.size:
-        raise ValueError(f"a distance matrix must be square and not empty, not {given.shape}")
-    if len(given) > MAX_DENSE_NODES:
         raise ValueError(
-            f"a matrix of {len(given):,} rows is past the limit of {MAX_DENSE_NODES:,}; "
-            "pass a sparse graph of near pairs instead"
+            f"a distance matrix must be square and not empty, not {given.shape}; make a networkx "
+            "graph of edges, and pass points through scipy.spatial.distance.pdist"
         )
+    check_dense_size(len(given))
     if np.iscomplexobj(given):
         raise TypeError("a distance matrix must be real, not complex")
     try:
@@ -172,8 +192,8 @@ def twin_rows(matrix: FloatArray) -> IntArray:
     return twins
 
 
-def settle_components(graph: Graph, largest_component: bool) -> Graph:
-    """Keep the largest component if asked, and otherwise warn when there are several."""
+def settle_components(graph: Graph, largest_component: bool, doubt: str = "") -> Graph:
+    """Keep the largest component if asked, and otherwise warn, adding ``doubt``, of several."""
     sizes = np.bincount(graph._components)
     if len(sizes) == 1:
         return graph
@@ -182,6 +202,7 @@ def settle_components(graph: Graph, largest_component: bool) -> Graph:
     warn(
         f"the graph has {len(sizes):,} connected components, the largest with {sizes.max():,} of "
         f"its {graph.n_nodes:,} nodes. Pairs with no path stay out of the loss and the scores; "
-        "as_graph and read_graph keep the largest alone with largest_component=True"
+        "to keep the largest alone, read the graph with largest_component=True"
+        + (doubt and f". {doubt}")
     )
     return graph

@@ -7,8 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from mixcurv._labels import as_label_list
-from mixcurv.graphs._build import Weights, graph_from_edges, graph_from_matrix, settle_components
+from mixcurv.graphs._build import Weights, check_weights, graph_from_edges, settle_components
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._objects import (
+    check_no_weights,
+    graph_from_array,
+    graph_from_frame,
+    graph_from_networkx,
+    graph_from_sparse,
+)
 from mixcurv.graphs._readers import read_graph
 
 # A Graph, a path, a networkx graph, a sparse adjacency matrix, or a dense table of distances.
@@ -21,7 +28,10 @@ def as_graph(data: GraphLike, *, weights: Weights = None, largest_component: boo
     Parameters
     ----------
     data : Graph, path, networkx graph, sparse matrix, array or DataFrame
-        A sparse matrix holds edge weights. A dense square one holds distances, used as given.
+        A sparse matrix holds edge weights, as does a networkx graph's ``"weight"``; direction is
+        dropped, and the shortest of parallel edges is kept. A dense square array or DataFrame
+        holds distances, used as given, and so does a vector from ``scipy.spatial.distance.pdist``.
+        A DataFrame with columns such as ``source``, ``target`` and ``weight`` holds edges.
     weights : {"length", "strength", "ignore"}, optional
         What an edge's weight w means: length w, length 1/w, or nothing. Left out, weights are
         lengths, and unequal ones draw a warning.
@@ -34,23 +44,37 @@ def as_graph(data: GraphLike, *, weights: Weights = None, largest_component: boo
     >>> mc.as_graph(nx.karate_club_graph(), weights="strength")
     Graph(34 nodes, 78 edges)
     """
+    check_weights(weights)
     if isinstance(data, str | os.PathLike):
         return read_graph(data, weights=weights, largest_component=largest_component)
-    if isinstance(data, Graph):
-        if weights not in (None, "length") and data.adjacency is not None:
-            data = graph_from_edges(data.labels, *data._edges(), weights=weights)
-        return settle_components(data, True) if largest_component else data
+    if not isinstance(data, Graph):
+        return settle_components(_convert(data, weights), largest_component)
+    if data.adjacency is None:
+        check_no_weights(weights)
+    elif weights not in (None, "length"):
+        data = graph_from_edges(data.labels, *data._edges(), weights=weights)
+    return settle_components(data, True) if largest_component else data
+
+
+def _convert(data: GraphLike, weights: Weights) -> Graph:
+    # By their attributes, so that neither networkx nor pandas need be imported.
     if sparse.issparse(data):
-        arcs = sparse.coo_array(data)
-        graph = graph_from_edges(
-            list(range(data.shape[0])), arcs.row, arcs.col, arcs.data, weights=weights
+        return graph_from_sparse(data, None, weights)
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return graph_from_frame(data, weights)
+    if hasattr(data, "is_multigraph"):
+        return graph_from_networkx(data, as_label_list(data), weights, "weight")
+    if np.ma.is_masked(data):
+        raise ValueError("fill a masked array first; infinity marks a pair with no distance")
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(
+            "a distance matrix must be square, but its rows differ in length"
+        ) from None
+    if array.ndim == 0:
+        raise TypeError(
+            "data must be a Graph, a path, a networkx graph, a sparse matrix, an array or a "
+            f"DataFrame, not {type(data).__name__}"
         )
-    elif hasattr(data, "adj"):
-        index = {label: row for row, label in enumerate(data)}
-        edges = list(data.edges(data="weight", default=1))
-        tails, heads = ([index[edge[end]] for edge in edges] for end in (0, 1))
-        values = [edge[2] for edge in edges]
-        graph = graph_from_edges(as_label_list(data), tails, heads, values, weights=weights)
-    else:
-        graph = graph_from_matrix(np.asarray(data))
-    return settle_components(graph, largest_component)
+    return graph_from_array(array, None, weights)

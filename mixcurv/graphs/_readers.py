@@ -1,21 +1,208 @@
-"""Reading graphs from files."""
+"""Reading graphs from files: the options, and the choice of a reader."""
 
-import numpy as np
+import re
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
 
-from mixcurv._types import FilePath, Label
-from mixcurv.graphs._build import Weights, graph_from_edges, graph_from_matrix, settle_components
+from mixcurv._checks import check_choice, check_count
+from mixcurv._types import FilePath
+from mixcurv.graphs._build import Weights, check_weights, settle_components
+from mixcurv.graphs._files import libraries, matrix, numbered
+from mixcurv.graphs._files.columns import konect_kind
+from mixcurv.graphs._files.edge_list import read_edge_list
+from mixcurv.graphs._files.request import Reading, Request
+from mixcurv.graphs._files.table import read_table
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._objects import graph_from_array, graph_from_sparse
+
+_TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed")
+_READERS: dict[str, Callable[[Request], Reading]] = {
+    "dimacs": numbered.read_dimacs,
+    "gexf": libraries.read_gexf,
+    "gml": libraries.read_gml,
+    "graphml": libraries.read_graphml,
+    "mtx": libraries.read_matrix_market,
+    "newick": libraries.read_tree,
+    "npy": libraries.read_npy,
+    "pajek": numbered.read_pajek,
+}
+FORMATS = (*_TABLE_FORMATS, *_READERS)
+
+_EXTENSIONS = {f".{name}": name for name in ("gexf", "gml", "graphml", "mtx", "npy")}
+_EXTENSIONS |= dict.fromkeys((".newick", ".nwk", ".nex", ".nexus"), "newick")
+# How formats open, after any comments. No table opens like this, and read as one each would
+# give nonsense.
+_OPENINGS = {
+    "mtx": r"%+MatrixMarket",
+    "newick": r"#NEXUS|(?:\[[^\]]*\]\s*)?\((?=[^;]*\)[^;,\t]*;\s*(?:\Z|[(\[]))",
+    "dimacs": r"(?:(?:c|c[ \t].*|[#%].*)?\n)*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$",
+    "pajek": r"(?:[ \t]*(?:%.*)?\n)*+\*(?:vertices|network)\b",
+    "gml": r"(?:(?:(?:creator|version|#).*)?\n)*+graph\s*\[",
+    "graphml": r"(?:<[?!][^>]*>\s*)*+<graphml\b",
+    "gexf": r"(?:<[?!][^>]*>\s*)*+<gexf\b",
+}
+_TABLE_OPTIONS = ("columns", "header", "skip", "delimiter", "comments")
 
 
 def read_graph(
-    path: FilePath, *, weights: Weights = None, largest_component: bool = False
+    path: FilePath,
+    *,
+    weights: Weights = None,
+    largest_component: bool = False,
+    format: str | None = None,
+    columns: Sequence[str | int] | None = None,
+    header: bool | None = None,
+    skip: int = 0,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    comments: str | None = None,
+    encoding: str | None = None,
 ) -> Graph:
-    """Read a plain edge list or a square distance matrix."""
-    table = np.loadtxt(path, str, ndmin=2)
-    if table.shape[1] > 3:
-        return settle_components(graph_from_matrix(table), largest_component)
-    index: dict[Label, int] = {}
-    ends = np.array([index.setdefault(name, len(index)) for name in table[:, :2].ravel().tolist()])
-    values = table[:, 2].astype(float) if table.shape[1] == 3 else None
-    graph = graph_from_edges(list(index), ends[::2], ends[1::2], values, weights=weights)
-    return settle_components(graph, largest_component)
+    """Read an edge list, a distance matrix, a tree or a network file.
+
+    The extension or the opening line gives the format. Any other file is a plain table: a
+    distance matrix if it is square or triangular with a zero diagonal, and else an edge list.
+    Where a file could mean two things, an error or a warning names the option that settles it.
+
+    Parameters
+    ----------
+    path : str or Path
+        A name that ends in ``.gz``, ``.bz2`` or ``.xz`` is unpacked.
+    weights : {"length", "strength", "ignore"}, optional
+        What an edge's weight w means: length w, length 1/w, or nothing. Left out, weights are
+        lengths, and unequal ones draw a warning.
+    largest_component : bool
+        Keep only the largest connected component.
+    format : str, optional
+        For a table, ``"edges"``, ``"matrix"`` (of distances), ``"adjacency"``, ``"phylip"`` or
+        ``"condensed"``. Otherwise ``"dimacs"``, ``"gexf"``, ``"gml"``, ``"graphml"``, ``"mtx"``,
+        ``"newick"`` (NEXUS too), ``"npy"`` or ``"pajek"``.
+    columns : sequence of str or int, optional
+        The source, the target and perhaps the weight, by name or by position from 0. In GraphML,
+        GEXF and GML only the third counts, and names an edge attribute.
+    header : bool, optional
+        Whether the first row names the columns. Left out, it does if it has known names, or text
+        above a column of numbers.
+    skip : int
+        How many lines to pass over at the top of a table.
+    delimiter : str, optional
+        One character, where ``" "`` is any run of spaces and tabs. Left out, it is the first of
+        tab, semicolon and comma that half the lines have, or else spaces.
+    decimal : {".", ","}, optional
+        The decimal mark. When it is given, the other may separate thousands.
+    comments : str, optional
+        The characters that start a comment line, by default ``"#%"``; ``""`` for none.
+    encoding : str, optional
+        By default UTF-8, or what an XML file declares.
+
+    Returns
+    -------
+    Graph
+        Its labels are text as typed, in the order of the file; 0 to n − 1 for a plain matrix.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("roads.csv").write_text("From;To;Length\\nnew york;boston;3,5\\nboston;salem;0,5")
+    >>> graph = mc.read_graph("roads.csv", weights="length")
+    >>> graph.labels, graph.distances(["new york"])
+    (['new york', 'boston', 'salem'], array([[0. , 3.5, 4. ]]))
+    """
+    return read_file(
+        path,
+        largest_component,
+        weights=weights,
+        format=format,
+        columns=columns,
+        header=header,
+        skip=skip,
+        delimiter=delimiter,
+        decimal=decimal,
+        comments=comments,
+        encoding=encoding,
+    ).graph
+
+
+def read_file(path: FilePath, largest_component: bool, **options: Any) -> Reading:
+    """Read a graph, and say how its file was understood."""
+    request = Request(Path(path).expanduser(), **options)
+    _check_options(request)
+    try:
+        graph, layout, doubt = _choose_reader(request)(request)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    return Reading(settle_components(graph, largest_component, doubt), layout)
+
+
+def _check_options(request: Request) -> None:
+    check_weights(request.weights)
+    check_count("skip", request.skip, 0)
+    if request.format is not None:
+        check_choice("format", request.format, FORMATS)
+    if request.decimal is not None:
+        check_choice("decimal", request.decimal, (".", ","))
+    if not isinstance(request.header, bool | None):
+        raise TypeError(f"header must be True or False, not {request.header!r}; see also skip")
+    for name in ("delimiter", "comments", "encoding"):
+        if not isinstance(getattr(request, name), str | None):
+            raise TypeError(f"{name} must be a string, not {getattr(request, name)!r}")
+    if request.delimiter is not None and not re.fullmatch(r'[^"\r\n]', request.delimiter):
+        raise ValueError(f"delimiter must be one character, not {request.delimiter!r}")
+    if (columns := request.columns) is not None and not (
+        isinstance(columns, list | tuple)
+        and len(columns) in (2, 3)
+        and all(isinstance(c, str) or (isinstance(c, Integral) and int(c) >= 0) for c in columns)
+    ):
+        raise ValueError(
+            "columns must give the source, the target and perhaps the weight, by name or by "
+            f"position from 0, not {columns!r}"
+        )
+
+
+def _choose_reader(request: Request) -> Callable[[Request], Reading]:
+    name = request.format or _EXTENSIONS.get(request.extension)
+    if name in ("adjacency", "matrix", "condensed") and request.extension in (".npy", ".mtx"):
+        name = request.extension[1:]
+    given = [option for option in _TABLE_OPTIONS if getattr(request, option) not in (None, 0)]
+    if name is None and not request.skip:
+        text = request.text.lstrip()
+        opens = (key for key, start in _OPENINGS.items() if re.match(start, text, re.I | re.M))
+        name = next(opens, None)
+    if name not in _READERS:
+        return _read_table
+    if unused := [x for x in given if x != "columns" or name not in ("gexf", "gml", "graphml")]:
+        raise ValueError(f"{unused[0]} is an option for plain tables, and this is read as {name}")
+    return _READERS[name]
+
+
+def _read_table(request: Request) -> Reading:
+    table = read_table(request)
+    if request.columns is not None and request.format not in (None, "edges"):
+        raise ValueError(f'columns is an option for edge lists, not for format="{request.format}"')
+    if request.format == "edges" or request.columns or (konect_kind(table) and not request.format):
+        return read_edge_list(table, request)
+    if request.format == "condensed":
+        distances = matrix.read_condensed(table, request)
+        return Reading(graph_from_array(distances, None, request.weights), "condensed distances")
+    if request.format == "phylip" or (request.header is None and matrix.is_phylip(table)):
+        table, shape = matrix.unwrap_phylip(table)
+        layout = f"PHYLIP, {shape.describe()}"
+    elif found := matrix.find_shape(table, request):
+        shape, layout = found, found.describe()
+    elif request.format is None:
+        return read_edge_list(table, request)
+    else:
+        raise ValueError(
+            f"the table is no square or triangular matrix: it has {len(table.lines):,} rows, and "
+            f"line {table.numbers[0]} has {len(table.split(table.lines[0])):,} cell(s)"
+        )
+    values, labels = matrix.read_matrix(table, shape, request)
+    if request.format == "adjacency":
+        return Reading(graph_from_sparse(values, labels, request.weights), f"{layout} of weights")
+    try:
+        return Reading(graph_from_array(values, labels, request.weights), layout)
+    except ValueError as error:
+        hint = '; if the table is an edge list, pass format="edges"' * (len(values) <= 3)
+        raise ValueError(f"{error}{hint}") from None

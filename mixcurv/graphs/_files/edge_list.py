@@ -1,0 +1,173 @@
+"""Reading a table with one edge in each row."""
+
+from array import array
+from collections import defaultdict
+from itertools import count, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from mixcurv._checks import warn
+from mixcurv._types import FloatArray, IntArray
+from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._files.columns import COLUMNS_ADVICE, Layout, find_layout, konect_kind
+from mixcurv.graphs._files.numbers import NumberReader, brief, is_number
+from mixcurv.graphs._files.request import Reading, Request
+from mixcurv.graphs._files.table import SPACES, Table, trim
+
+_BATCH_ROWS = 2**16
+# With fewer edges or numbered nodes than this, an oddity is likely to be chance.
+_TELLING_COUNT = 5
+_WEIGHT_ADVICE = 'weights="ignore" leaves the weights out'
+
+
+class _Edges(NamedTuple):
+    labels: list[str]
+    ends: IntArray  # a row for each edge
+    values: FloatArray | None
+    lines: "array[int]"
+
+
+def read_edge_list(table: Table, request: Request) -> Reading:
+    layout = find_layout(table, request)
+    edges = _gather(table, layout, request)
+    _check_labels(edges, layout)
+    if request.comments is None:
+        _check_comments(table, layout, edges)
+    doubt = ""
+    if request.header is None and request.columns is None:
+        _check_strays(edges)
+        if layout.names is None:
+            _check_counts_line(table, edges)
+            doubt = _doubt_first_edge(edges)
+    graph = graph_from_edges(
+        list(edges.labels),
+        *edges.ends.T,
+        edges.values,
+        weights=request.weights,
+        locate=lambda edge: f"line {edges.lines[edge]}",
+    )
+    if layout.names is None:
+        return Reading(graph, "an edge list with no header", doubt)
+    used = ", ".join(repr(layout.names[column]) for column in layout.columns)
+    return Reading(graph, f"an edge list, from the columns {used}")
+
+
+def _gather(table: Table, layout: Layout, request: Request) -> _Edges:
+    columns = layout.columns[:2] if request.weights == "ignore" else layout.columns
+    pick, width, step = itemgetter(*columns), layout.width, len(columns)
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers = NumberReader(request.decimal, table.delimiter)
+    ends, values, lines = [], [], array("q")
+    bipartite = konect_kind(table) == "bip"
+    rows = islice(table.rows(), layout.first_row, None)
+    while True:
+        picked: list[str] = []
+        start = len(lines)
+        for line, cells in islice(rows, _BATCH_ROWS):
+            if len(cells) != width:
+                cells = _fit_row(line, cells, table, layout, request)
+            picked += pick(cells)
+            lines.append(line)
+        if not picked:
+            break
+        if step == 3:
+            locate = lambda at, start=start: f"line {lines[start + at]}"  # noqa: E731
+            values.append(numbers.read(picked[2::3], locate, _WEIGHT_ADVICE))
+            del picked[2::3]
+        if bipartite:  # KONECT numbers each side from 1
+            picked = [f"{('left', 'right')[at % 2]} {name}" for at, name in enumerate(picked)]
+        ends.append(np.fromiter(map(index.__getitem__, map(str.strip, picked)), np.int32))
+    given = np.concatenate(values) if values else None
+    return _Edges(list(index), np.concatenate(ends).reshape(-1, 2), given, lines)
+
+
+def _fit_row(
+    line: int, raw: list[str], table: Table, layout: Layout, request: Request
+) -> list[str]:
+    """Pad a row whose length is unusual, where that cannot put a cell in the wrong column."""
+    cells = trim(raw)
+    if len(cells) == layout.width:
+        return cells
+    harmless = len(cells) < layout.width and layout.names and table.delimiter != SPACES
+    if harmless or (request.columns is not None and layout.names is None):
+        return cells + [""] * (layout.width - len(cells))
+    if len(cells) > layout.width:
+        advice = f"quote labels that hold the delimiter, or {COLUMNS_ADVICE}"
+    elif line == table.sample[0][0]:
+        advice = f"if it is a title or a count, pass skip={line}"
+    else:
+        advice = "fill in what is missing, or start a remark with #"
+    raise ValueError(
+        f"line {line} has {len(cells)} cell(s) where others have {layout.width}; {advice}"
+    )
+
+
+def _first_line(edges: _Edges, node: int) -> int:
+    return edges.lines[int((edges.ends == node).any(axis=1).argmax())]
+
+
+def _check_labels(edges: _Edges, layout: Layout) -> None:
+    for node, label in enumerate(edges.labels):
+        if not label:
+            raise ValueError(f"line {_first_line(edges, node)}: an endpoint is empty")
+        if "\n" in label:
+            raise ValueError(
+                f"line {_first_line(edges, node)}: the label {brief(label)} runs over several "
+                "lines; is a quotation mark unmatched?"
+            )
+    header = [layout.names[column] for column in layout.columns[:2]] if layout.names else []
+    if header and all(name in edges.labels for name in header):
+        nodes = [edges.labels.index(name) for name in header]
+        repeats = (edges.ends == nodes).all(axis=1)
+        if np.isin(edges.ends, nodes).sum() == 2 * repeats.sum():
+            raise ValueError(f"line {edges.lines[int(repeats.argmax())]} repeats the header")
+
+
+def _check_comments(table: Table, layout: Layout, edges: _Edges) -> None:
+    """Refuse a comment that may as well be an edge, such as one from a hashtag."""
+    numbered = all(map(is_number, edges.labels[:100]))
+    for line, text in table.comments:
+        if text[1:2] in " \t#%!" or len(cells := table.split(text)) != layout.width:
+            continue
+        source, target, *weight = (cells[column] for column in layout.columns)
+        is_header = layout.names is not None and cells[1:] == layout.names[1:]
+        fits = all(map(is_number, weight)) and (is_number(target) or not numbered)
+        if fits and not is_header and not (numbered and is_number(source[1:])):
+            raise ValueError(
+                f"line {line} may be a comment, or an edge from {brief(source)}; pass "
+                f'comments="{text[0]}" to skip such lines, or comments="" to read them'
+            )
+
+
+def _check_strays(edges: _Edges) -> None:
+    """Warn of a word or two among nodes that are otherwise numbered, as from a row of totals."""
+    strays = list(islice((label for label in edges.labels if not label[-1].isdigit()), 3))
+    if 0 < len(strays) < 3 and sum(map(str.isdigit, edges.labels)) >= _TELLING_COUNT:
+        line = _first_line(edges, edges.labels.index(strays[0]))
+        warn(
+            f"line {line}: {brief(strays[0])} was read as a node, though the others are numbers; "
+            "remove the line if it is no edge, or pass columns=(0, 1) to confirm"
+        )
+
+
+def _check_counts_line(table: Table, edges: _Edges) -> None:
+    """Refuse a first row that gives the number of nodes and of edges below it."""
+    line, cells = table.sample[0]
+    n_edges = len(edges.ends) - 1
+    if n_edges < _TELLING_COUNT or cells[-1] != str(n_edges):
+        return
+    if set(cells[:-1]) == {str(len(np.unique(edges.ends[1:])))}:
+        raise ValueError(
+            f"line {line} may count the nodes and edges below it; pass skip={line} if so, or "
+            "header=False if it is an edge"
+        )
+
+
+def _doubt_first_edge(edges: _Edges) -> str:
+    """Say so if the first row stands alone, as a header of unknown names over text would."""
+    if len(edges.ends) < 2 or edges.ends[1:].min() < 2:
+        return ""
+    names = " and ".join(map(brief, edges.labels[:2]))
+    return f"{names} appear only in line {edges.lines[0]}; if it is a header, pass header=True"

@@ -1,0 +1,258 @@
+"""Reading distance matrices from text: square or triangular, labelled or not, and PHYLIP."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+import numpy as np
+
+from mixcurv._types import FloatArray, Label
+from mixcurv.graphs._build import check_dense_size, match_columns
+from mixcurv.graphs._files.names import find_named_ends
+from mixcurv.graphs._files.numbers import NumberReader, is_number, is_zero
+from mixcurv.graphs._files.request import Request
+from mixcurv.graphs._files.table import Table, trim
+
+_BATCH_CELLS = 2**17
+_JUDGED_ROWS = 8
+_BLANKS = frozenset({"", "-", "NA"})  # in the half or on the diagonal that a triangle leaves out
+_PHYLIP_NAME_WIDTH = 10
+_ADVICE = "a matrix holds only numbers, beside its labels"
+
+# The columns that row i of n holds, with and without the diagonal.
+_SPANS = {
+    "square": lambda i, n: range(n),
+    "lower": lambda i, n: range(i + 1),
+    "strictly lower": lambda i, n: range(i),
+    "upper": lambda i, n: range(i, n),
+    "strictly upper": lambda i, n: range(i + 1, n),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    n_nodes: int
+    has_header: bool
+    has_labels: bool
+    part: str
+    margin: int = 0  # empty columns to the left
+
+    def describe(self) -> str:
+        part = "square" if self.part == "square" else f"{self.part.split()[-1]} triangular"
+        return f"{'a labelled' if self.has_header or self.has_labels else 'a plain'} {part} matrix"
+
+    def values(self, cells: list[str]) -> list[str]:
+        return cells[self.margin + self.has_labels :]
+
+
+def find_shape(table: Table, request: Request) -> Shape | None:
+    """Find the matrix that a table is. Unless it was asked for, it must be unmistakable."""
+    rows = [cells for _, cells in table.sample[: _JUDGED_ROWS + 1]]
+    asked = request.format is not None
+    if not rows or (not asked and len(rows[0]) < 10 and find_named_ends(rows[0])):
+        return None
+    margin = min(next(at for at, cell in enumerate(cells) if cell) for cells in rows)
+    headers = (False, True) if request.header is None else (request.header,)
+    shapes = [
+        Shape(len(table.lines) - header, header, labels, part, left)
+        for left, part, header, labels in product({0, margin}, _SPANS, headers, (False, True))
+    ]
+    shapes = [shape for shape in shapes if _fits(shape, rows)]
+    # So narrow a table may well be an edge list.
+    narrow = max(map(len, rows)) <= 3 and not asked
+    for shape in shapes:
+        if _has_zero_diagonal(shape, rows) and (not narrow or _is_no_edge_list(shape, rows)):
+            return shape
+    # With another diagonal, it is read only to be refused for that, or as an adjacency matrix.
+    for shape in shapes:
+        if shape.part == "square" and (asked or _holds_similarities(shape, rows)):
+            return shape
+    return None
+
+
+def _fits(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    """Say whether the first row, and most of those that follow, have a shape's numbers."""
+    n, body = shape.n_nodes, rows[shape.has_header :]
+    if n < 2:
+        return False
+    if shape.has_header:
+        names = rows[0][shape.margin :]
+        lengths = (n, n + 1) if shape.has_labels else (n,)
+        if len(names) not in lengths or not all(names[-n:]):
+            return False
+    has_names = shape.has_labels and not any(is_number(cells[shape.margin]) for cells in body)
+    if "strictly" in shape.part and not has_names:  # with no zeros, only names can vouch for it
+        return False
+    fitting = []
+    for i, cells in enumerate(body):
+        values, expected = shape.values(cells), len(_SPANS[shape.part](i, n))
+        complete = len(values) == expected or (len(values) == expected - 1 == i and i > 0)
+        filled = [cell for cell in values[:50] if cell not in _BLANKS]
+        fitting.append(complete and 2 * sum(map(is_number, filled)) >= len(filled))
+    return fitting[0] and 3 * sum(fitting) >= 2 * len(fitting)
+
+
+def _entries(shape: Shape, rows: Sequence[list[str]]) -> dict[tuple[int, int], str]:
+    """Give the cells of the top left corner, by row and column."""
+    return {
+        (i, j): cell
+        for i, cells in enumerate(rows[shape.has_header :])
+        for j, cell in zip(_SPANS[shape.part](i, shape.n_nodes), shape.values(cells), strict=False)
+        if j <= _JUDGED_ROWS
+    }
+
+
+def _has_zero_diagonal(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    diagonal = [cell for (i, j), cell in _entries(shape, rows).items() if i == j]
+    return all(cell in _BLANKS or is_zero(cell) for cell in diagonal)
+
+
+def _is_symmetric(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    entries = _entries(shape, rows)
+    return all(entries.get((j, i), cell) == cell for (i, j), cell in entries.items())
+
+
+def _labels_match(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    labelled = shape.has_header and shape.has_labels
+    return labelled and {cells[shape.margin] for cells in rows[1:]} <= {*rows[0][-shape.n_nodes :]}
+
+
+def _is_no_edge_list(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    """Judge a table of at most three columns that could be a matrix with a zero diagonal."""
+    if shape.part != "square":
+        return shape.n_nodes > 2 and len(set(map(len, rows))) == len(rows) - shape.has_header
+    if not (shape.has_header or shape.has_labels):
+        return all(map(all, rows))
+    name = rows[0][0]
+    named = not is_number(name) or rows[0] == ["0", "1", "2"]
+    return _labels_match(shape, rows) if not name else named and _is_symmetric(shape, rows)
+
+
+def _holds_similarities(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    if _labels_match(shape, rows) and (shape.n_nodes > 2 or not is_number(rows[0][0])):
+        return True
+    diagonal = {cell for (i, j), cell in _entries(shape, rows).items() if i == j}
+    return shape.n_nodes > 2 and len(diagonal) == 1 and _is_symmetric(shape, rows)
+
+
+def read_matrix(table: Table, shape: Shape, request: Request) -> tuple[FloatArray, list[Label]]:
+    """Give the whole square matrix, and its labels."""
+    n = shape.n_nodes
+    check_dense_size(n)
+    numbers = NumberReader(request.decimal, table.delimiter)
+    rows = table.rows()
+    header = trim(next(rows)[1])[-n:] if shape.has_header else None
+    labels: list[Label] = []
+    matrix = np.empty((n, n))  # untouched, so that a file which only starts well takes no memory
+    done = 0
+    while batch := list(islice(rows, max(1, _BATCH_CELLS // n))):
+        cells: list[str] = []
+        for i, (line, raw) in enumerate(batch, done):
+            row = trim(raw)
+            cells += _full_row(line, shape.values(row), i, shape)
+            if shape.has_labels:
+                labels.append(_label(line, row[shape.margin :]))
+        if not _BLANKS.isdisjoint(cells):
+            cells = ["nan" if cell in _BLANKS else cell for cell in cells]
+        locate = lambda at, batch=batch: f"line {batch[at // n][0]}"  # noqa: E731
+        matrix[done : done + len(batch)] = numbers.read(cells, locate, _ADVICE).reshape(-1, n)
+        done += len(batch)
+    if done < n:
+        raise ValueError("a cell runs over several lines; is a quotation mark unmatched?")
+    if header and labels and set(header) == set(labels):
+        matrix = match_columns(matrix, labels, header)
+    _mirror_blanks(matrix, table, shape)
+    return matrix, labels or list(header or range(n))
+
+
+def _full_row(line: int, values: list[str], i: int, shape: Shape) -> list[str]:
+    span = _SPANS[shape.part](i, shape.n_nodes)
+    # Only blanks at the end of a row can have been trimmed, and those start at the diagonal.
+    if len(values) != len(span) and not (len(values) < len(span) and len(values) in (0, i)):
+        raise ValueError(
+            f"line {line} has {len(values)} distance(s), where {shape.describe()} of "
+            f"{shape.n_nodes:,} rows needs {len(span)}"
+        )
+    return [""] * span.start + values + [""] * (shape.n_nodes - span.start - len(values))
+
+
+def _label(line: int, cells: list[str]) -> str:
+    if not cells or not cells[0]:
+        raise ValueError(f"line {line}: the row's label is empty")
+    return cells[0]
+
+
+def _mirror_blanks(matrix: FloatArray, table: Table, shape: Shape) -> None:
+    for i, row in enumerate(matrix):
+        if np.isnan(row[i]):
+            row[i] = 0
+        blank = np.flatnonzero(np.isnan(row))
+        row[blank] = matrix[blank, i]
+        if np.isnan(row[blank]).any():
+            line = table.numbers[i + shape.has_header]
+            raise ValueError(
+                f"line {line}: distance {np.isnan(row).argmax() + 1} is missing or not a number; "
+                "write inf for a pair whose distance is unknown"
+            )
+
+
+def is_phylip(table: Table) -> bool:
+    """Say whether a table starts with a lone count, above rows that are more than lone numbers."""
+    rows = [cells for _, cells in table.sample[:3]]
+    counted = len(rows) > 1 and len(rows[0]) == 1 and rows[0][0].isdecimal()
+    lone = all(len(cells) == 1 and is_number(cells[0]) for cells in rows)
+    return counted and not lone and not is_zero(rows[0][0])
+
+
+def unwrap_phylip(table: Table) -> tuple[Table, Shape]:
+    """Make a plain table of a PHYLIP matrix, whose rows may each take several lines."""
+    if not is_phylip(table):
+        raise ValueError("a PHYLIP matrix starts with its number of rows, alone on a line")
+    n, lines = int(table.sample[0][1][0][:18]), table.lines[1:]
+    for starts in _row_starts(lines, n):
+        ends = [*starts[1:], len(lines)]
+        records = [" ".join(lines[a:b]) for a, b in zip(starts, ends, strict=True)]
+        # In the strict form, a name may run into the first number, or end in a number.
+        for name_width in (0, _PHYLIP_NAME_WIDTH):
+            rows = ["\t".join(_split_record(record, name_width)) for record in records]
+            plain = Table(rows, table.numbers[1:][starts], "\t")
+            sample = [cells for _, cells in plain.sample[:_JUDGED_ROWS]]
+            for part, span in _SPANS.items():
+                shape = Shape(n, False, True, part)
+                complete = all(row.count("\t") == len(span(i, n)) for i, row in enumerate(rows))
+                if complete and (part == "square" or _has_zero_diagonal(shape, sample)):
+                    return plain, shape
+    raise ValueError(
+        f"line {table.numbers[0]} announces a PHYLIP matrix of {n:,} named rows, and the lines "
+        f"below are no square or triangle of that size; if the line is a title or a count, pass "
+        f"skip={table.numbers[0]}"
+    )
+
+
+def _row_starts(lines: Sequence[str], n: int) -> Iterator[list[int]]:
+    """Give the ways to start ``n`` rows: at each line, at text, or at lines with no indent."""
+    if len(lines) == n:
+        yield list(range(n))
+    elif len(lines) > n:
+        named = [at for at, line in enumerate(lines) if not all(map(is_number, line.split()[:1]))]
+        flush = [at for at, line in enumerate(lines) if not line[:1].isspace()]
+        yield from (starts for starts in (named, flush) if len(starts) == n and starts[0] == 0)
+
+
+def _split_record(record: str, name_width: int = 0) -> list[str]:
+    """Split off a name, which is some first characters or else all before the numbers."""
+    if name_width:
+        name, values = record[:name_width].strip(), record[name_width:].split()
+    else:
+        words = record.split()
+        length = next((at for at in range(1, len(words)) if is_number(words[at])), len(words))
+        name, values = " ".join(words[:length]), words[length:]
+    return ['"' + name.replace('"', '""').replace("\t", " ") + '"', *values]
+
+
+def read_condensed(table: Table, request: Request) -> FloatArray:
+    """Read numbers in order, however they are laid out."""
+    cells = [(line, cell) for line, row in table.rows() for cell in trim(row)]
+    return NumberReader(request.decimal, table.delimiter).read(
+        [cell for _, cell in cells], lambda at: f"line {cells[at][0]}", _ADVICE
+    )

@@ -1,0 +1,74 @@
+"""The column and attribute names whose meaning is known."""
+
+import re
+from collections.abc import Sequence
+
+_END_NAMES = (
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("src", "trg"),
+    ("source", "destination"),
+    ("source", "dest"),
+    ("origin", "destination"),
+    ("origin", "dest"),
+    ("parent", "child"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("ego", "alter"),
+)
+_FILLER = re.compile(r"^(?:node|vertex|id)+|(?:node|vertex|id|name|label|index)+$")
+_WEIGHT_NAMES = frozenset(
+    {"w", "value", "length", "distance", "dist", "cost"}
+    | {"strength", "similarity", "score", "count", "freq", "frequency"}
+)
+_INDEX_NAMES = frozenset({"", "index", "unnamed0", "row", "rowid"})
+_NUMBERED = re.compile(r"(.*[^\W\d_].*?)([\W_]?\d+|[\W_][a-z]|(?<=[a-z])[A-Z])")
+
+
+def _plain(name: str) -> str:
+    """Drop letter case, punctuation and a unit in brackets."""
+    return re.sub(r"[\W_]", "", re.split(r"(?<=.)[(\[]", name[:100])[0].casefold())
+
+
+def find_named_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """Find the columns of a source and a target: ``From`` and ``to``, ``src_id`` and ``dst_id``."""
+    exact = [_plain(name) for name in names]
+    for plain in (exact, [_FILLER.sub("", name) for name in exact]):
+        for source, target in _END_NAMES:
+            if source in plain and target in plain:
+                return plain.index(source), plain.index(target)
+        if plain[:2] in (["start", "end"], ["tail", "head"], ["head", "tail"]):
+            return 0, 1
+    return None
+
+
+def find_named_weights(names: Sequence[str]) -> list[int]:
+    """Find the columns called weight or, if there is none, those called something like it."""
+    plain = [_plain(name).removeprefix("edge") for name in names]
+    exact = [at for at, name in enumerate(plain) if name in ("weight", "weights")]
+    return exact or [at for at, name in enumerate(plain) if name in _WEIGHT_NAMES]
+
+
+def is_index_name(name: str) -> bool:
+    """Say whether a column's name is one that pandas, R or a spreadsheet gives to row numbers."""
+    return _plain(name) in _INDEX_NAMES
+
+
+def is_id_name(name: str) -> bool:
+    return _plain(name) in ("id", "edgeid", "key")
+
+
+def stem(name: str) -> str | None:
+    """Give what ``node1``, ``gene_a`` or ``userB`` has in common with the next of its kind."""
+    numbered = _NUMBERED.fullmatch(name) if len(name) < 100 else None
+    return _plain(numbered[1]) if numbered else None
+
+
+def are_twin_names(first: str, second: str) -> bool:
+    """Say whether two names are like ``node1`` and ``node2``, or ``gene_a`` and ``gene_b``."""
+    one, two = _plain(first), _plain(second)
+    paired = one[:-1] == two[:-1] == stem(first) and one[-1:] + two[-1:] in ("12", "ab")
+    return paired or (one, two) in (("u", "v"), ("i", "j"))

@@ -1,0 +1,103 @@
+"""What every reader takes and gives."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mixcurv._checks import require_memory
+from mixcurv._types import Label
+from mixcurv.graphs._build import Weights
+from mixcurv.graphs._graph import Graph
+
+_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_BLOCK_BYTES = 2**22
+_COPIES = 4  # of a file in memory at once: its bytes, its text, its lines and their numbers
+# A header may declare this many nodes beyond those that its edges could reach, so that a tiny
+# file cannot ask for gigabytes.
+MAX_UNLISTED_NODES = 1_000_000
+
+
+class Reading(NamedTuple):
+    graph: Graph
+    layout: str  # how the file was understood, in a few words
+    doubt: str = ""  # what may be the cause, should the graph fall into several components
+
+
+@dataclass(frozen=True)
+class Request:
+    """A file, and the options of `read_graph` that its reader needs."""
+
+    path: Path
+    weights: Weights = None
+    format: str | None = None
+    columns: Sequence[str | int] | None = None
+    header: bool | None = None
+    skip: int = 0
+    delimiter: str | None = None
+    decimal: str | None = None
+    comments: str | None = None
+    encoding: str | None = None
+
+    @property
+    def extension(self) -> str:
+        """The file's own extension, under that of its compression."""
+        name = Path(self.path.name.lower())
+        return Path(name.stem).suffix if name.suffix in _DECOMPRESSORS else name.suffix
+
+    def read_bytes(self) -> bytearray:
+        work, remedy = f"reading {self.path}", "use a part of it"
+        require_memory(_COPIES * self.path.stat().st_size, work, remedy)
+        content = bytearray()
+        with _DECOMPRESSORS.get(self.path.suffix.lower(), open)(self.path, "rb") as file:
+            try:
+                while block := file.read(_BLOCK_BYTES):
+                    content += block
+                    require_memory(_COPIES * len(content), work, remedy)
+            except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+                raise ValueError(f"the file is damaged or cut short ({error})") from None
+        return content
+
+    @cached_property
+    def text(self) -> str:
+        """The file's text, with no byte-order mark and with every line end as a line feed."""
+        encoding = self.encoding or "utf-8"
+        advice = (
+            'pass its encoding, such as encoding="cp1252" or encoding="utf-16". Save a workbook '
+            "as CSV; a compressed file's name must end in .gz, .bz2 or .xz"
+        )
+        try:
+            text = self.read_bytes().decode(encoding)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"line {line} is not {encoding} text; {advice}") from None
+        except LookupError:
+            raise ValueError(f"encoding={encoding!r} is no known text encoding") from None
+        if "\0" in text:
+            raise ValueError(f"the file is not {encoding} text; {advice}")
+        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def numbered_labels(n_nodes: int, n_listed: int) -> list[Label]:
+    """Label a header's nodes from 1, given that the file can mention at most ``n_listed``."""
+    if n_nodes > n_listed + MAX_UNLISTED_NODES:
+        raise ValueError(
+            f"the header claims {n_nodes:,} nodes, but the file mentions at most {n_listed:,}; "
+            f"the limit is {MAX_UNLISTED_NODES:,} nodes that it never mentions"
+        )
+    return list(map(str, range(1, n_nodes + 1)))
+
+
+def names_or_ids(names: Sequence[Label], ids: Sequence[Label]) -> list[Label]:
+    """Label nodes by name if each has one of its own, so that no two nodes become one."""
+    usable = all(names) and len(set(names)) == len(ids)
+    return list(names if usable else ids)
