@@ -5,6 +5,7 @@ from typing import Any
 
 from mixcurv import geometry, graphs
 from mixcurv._checks import MixcurvWarning
+from mixcurv._embed import FitState, embed
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import DeviceError
 from mixcurv._load import load
@@ -18,11 +19,13 @@ __all__ = [
     "DeviceError",
     "Embedding",
     "Factor",
+    "FitState",
     "Graph",
     "MixcurvWarning",
     "Scores",
     "Space",
     "as_graph",
+    "embed",
     "evaluate",
     "geometry",
     "graphs",

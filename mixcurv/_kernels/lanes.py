@@ -2,14 +2,15 @@
 
 Numba vectorises no loop that calls ``log`` or has an inner loop of unknown length. ``Lanes``
 supports the arithmetic operators, and LLVM splits it to fit any processor's registers. A scalar
-beside it is repeated in every lane, in the lanes' precision. The functions of ``elementary`` take
-lanes and scalars alike, so that one formula serves a CPU's lanes and a GPU's threads.
+beside it is repeated in every lane, in the lanes' precision, and so are sixteen lanes beside the
+wider ones of ``tiles``. The functions of ``elementary`` take lanes and scalars alike, so that one
+formula serves a CPU's lanes and a GPU's threads.
 
 ``load`` and ``store`` check no bounds: the last axis must be contiguous, with sixteen to spare.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -24,30 +25,39 @@ _INT32 = ir.IntType(32)
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Type, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def first_lanes(*operands: types.Type) -> Lanes | None:
-    return next((operand for operand in operands if isinstance(operand, Lanes)), None)
+    """Give the first of the widest operands, or None if all are scalars."""
+    found = [operand for operand in operands if isinstance(operand, Lanes)]
+    return max(found, key=lambda lanes: lanes.width, default=None)
+
+
+def shuffle(builder: Any, left: Any, right: Any, picks: Iterable[int]) -> Any:
+    order = list(picks)
+    return builder.shuffle_vector(left, right, ir.VectorType(_INT32, len(order))(order))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: Lanes) -> Any:
     if isinstance(given, Lanes):
-        return value
+        if given.width == lanes.width:
+            return value
+        return shuffle(builder, value, value, (lane % given.width for lane in range(lanes.width)))
     empty = ir.Constant(context.get_value_type(lanes), None)
     first = builder.insert_element(
         empty, context.cast(builder, value, given, lanes.dtype), _INT32(0)
     )
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, WIDTH), None))
+    return shuffle(builder, first, empty, [0] * lanes.width)
 
 
 def call_llvm(builder: Any, name: str, *operands: Any, fastmath: tuple[str, ...] = ()) -> Any:
@@ -55,7 +65,7 @@ def call_llvm(builder: Any, name: str, *operands: Any, fastmath: tuple[str, ...]
     declared = cgutils.get_or_insert_function(
         builder.module,
         ir.FunctionType(vector, [vector] * len(operands)),
-        f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}",
+        f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}",
     )
     return builder.call(declared, operands, fastmath=fastmath)
 
@@ -70,7 +80,7 @@ def lanewise(emit: Callable[..., Any], *given: types.Type, mask: bool = False) -
         pairs = zip(values, signature.args, strict=True)
         return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
 
-    return (Lanes(types.boolean) if mask else lanes)(*given), generate
+    return (Lanes(types.boolean, lanes.width) if mask else lanes)(*given), generate
 
 
 def _define_binary(functions: list[Any], emit: Callable[..., Any], mask: bool = False) -> None:
@@ -175,10 +185,8 @@ def lane_sum(_: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
-            picks = ir.VectorType(_INT32, half)
             low, high = (
-                builder.shuffle_vector(vector, vector, picks(list(range(start, start + half))))
-                for start in (0, half)
+                shuffle(builder, vector, vector, range(start, start + half)) for start in (0, half)
             )
             vector = builder.fadd(low, high)
         return builder.extract_element(vector, _INT32(0))
@@ -189,7 +197,7 @@ def lane_sum(_: Any, lanes: Any) -> Any:
 @intrinsic
 def any_lane(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.bitcast(values[0], ir.IntType(WIDTH))
+        bits = builder.bitcast(values[0], ir.IntType(mask.width))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(mask), generate
@@ -197,7 +205,8 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 @intrinsic
 def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
-    lanes = first_lanes(chosen, otherwise) or Lanes(chosen)
+    given = first_lanes(chosen, otherwise)
+    lanes = Lanes(given.dtype if given else chosen, mask.width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], signature.args[1:], strict=True)
@@ -211,7 +220,7 @@ def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 @intrinsic
 def convert(_: Any, lanes: Any, precision: Any) -> Any:
     """Change lanes to ``np.float32`` or ``np.float64``."""
-    target = Lanes(precision.instance_type)
+    target = Lanes(precision.instance_type, lanes.width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         change = builder.fpext if target.dtype.bitwidth > lanes.dtype.bitwidth else builder.fptrunc
@@ -229,9 +238,9 @@ def nearest_power_of_two(_: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         floats = values[0].type
-        words = ir.VectorType(ir.IntType(bits), WIDTH)
+        words = ir.VectorType(ir.IntType(bits), lanes.width)
         one, root_half, shift = (
-            words([number] * WIDTH)
+            words([number] * lanes.width)
             for number in (bias << mantissa, int((bias - 2 + 2**0.5) * 2**mantissa), mantissa)
         )
         exponent = builder.ashr(builder.sub(builder.bitcast(values[0], words), root_half), shift)

@@ -1,0 +1,223 @@
+"""The front door: from data and a signature to an embedding."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from mixcurv._checks import check_count
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import select_backend
+from mixcurv._progress import progress_bar
+from mixcurv._types import Device, FilePath, Seed
+from mixcurv.geometry import Space
+from mixcurv.graphs import as_graph
+from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._derived import merge_coincident
+from mixcurv.optimize._checkpoint import Checkpoint
+from mixcurv.optimize._coordinates import make_plan
+from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_points
+from mixcurv.optimize._problem import Problem
+from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
+from mixcurv.optimize._schedule import DEFAULT_STEPS, Objective, Optimizer, Settings
+from mixcurv.optimize._start import Race, default_radii, extend, random_start
+from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
+
+_WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
+_CALLBACKS = 20
+
+
+@dataclass(frozen=True)
+class FitState:
+    """What `embed` hands to a callback.
+
+    Attributes
+    ----------
+    step, steps : int
+        How many steps are done, and of how many.
+    loss : float
+        The last entry of ``embedding.history``.
+    embedding : Embedding
+        The points and curvatures so far.
+    """
+
+    step: int
+    steps: int
+    loss: float
+    embedding: Embedding
+
+
+def embed(
+    data: GraphLike,
+    signature: str | Space | None = None,
+    *,
+    dim: int | None = None,
+    objective: Objective = "distortion",
+    neighbors: int | None = None,
+    optimizer: Optimizer = "adam",
+    steps: int | None = None,
+    learning_rate: float | None = None,
+    learn_curvature: bool = True,
+    init: Embedding | Literal["random"] | None = None,
+    seed: Seed = None,
+    callback: Callable[[FitState], Any] | None = None,
+    callback_every: int | None = None,
+    checkpoint: FilePath | None = None,
+    device: Device = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Embedding:
+    """Place each node in a product space, so that distances there match the data's.
+
+    Below, d is an embedded distance and D the true one.
+
+    Parameters
+    ----------
+    data : Graph, path, networkx graph, sparse matrix, array or DataFrame
+        A dense square array holds distances.
+    signature : str or Space, optional
+        Such as ``"H5xS5"``. A `Space` also gives the starting curvatures. ``"auto"`` lets
+        `select_signature` choose. Left out, it is the space of ``init``, or else ``"auto"``.
+    dim : int, optional
+        The dimension for ``"auto"``; 10 by default.
+    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors"}
+        The first three are the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
+        ``"balanced"`` gives up a little distortion to rank each node's neighbours first, and
+        ``"neighbors"`` gives up much more.
+    neighbors : int, optional
+        For those two, rank each node's nearest ``neighbors`` nodes in place of its edges. The
+        default for a distance matrix or a complete graph is 10.
+    optimizer : {"adam", "rsgd"}
+        Riemannian Adam, or plain Riemannian SGD (Gu et al. 2019, Algorithm 1).
+    steps : int, optional
+        Each step moves every node. The default is 3,000.
+    learning_rate : float, optional
+        The first step's size, with lengths in units of the mean distance. It falls to zero.
+    learn_curvature : bool
+        If false, a `Space` keeps its curvatures, and a string gets radii of half the mean distance.
+    init : Embedding or "random", optional
+        Points to start from, matched by label; other nodes start near those. By default the start
+        is the best of several short fits on a sample of the nodes.
+    seed : int or Generator, optional
+        On the CPU, a seed gives the same points with any number of threads.
+    callback : callable, optional
+        Called with a `FitState` as the fit goes on. If it returns True the fit stops there.
+    callback_every : int, optional
+        The steps between calls; a twentieth of the fit by default.
+    checkpoint : path, optional
+        A file for the fit's state, rewritten every few seconds. The same call resumes from it.
+    device : {"cpu", "cuda", "auto"}
+    threads : int, optional
+    progress : bool, optional
+        By default a bar appears in terminals and notebooks once a fit has taken a second.
+
+    Returns
+    -------
+    Embedding
+        ``history`` has the loss on distances at every fourth step's batch. ``info`` records the
+        settings, the seed and the device that ran.
+
+    Examples
+    --------
+    >>> ring = mc.graphs.cycle(12)
+    >>> emb = mc.embed(ring, "S1", seed=0)
+    >>> round(emb.distance(0, 3), 2), round(2 * np.pi * emb.space.factors[0].radius, 2)
+    (3.0, 12.0)
+    """
+    backend = select_backend(device, threads)
+    settings = make_settings(objective, optimizer, steps, learning_rate, learn_curvature)
+    space, has_radii = _read_signature(signature, dim, init)
+    if isinstance(init, Embedding) and learning_rate is None:
+        gentler = _WARM_RATE * min(1, settings.steps / DEFAULT_STEPS)
+        settings = replace(settings, learning_rate=gentler * settings.learning_rate)
+    neighbors = None if neighbors is None else check_count("neighbors", neighbors)
+    every = _read_callback(callback, callback_every, settings.steps)
+    number = whole_seed(seed)
+    graph = as_graph(data)
+    distinct, rows = merge_coincident(graph)
+    require_fit_memory(graph.n_nodes, space.ambient_dim)
+
+    saved = None
+    if checkpoint is not None:
+        call = {
+            **asdict(settings),
+            "signature": [space.signature, list(space.curvatures) if has_radii else None],
+            "neighbors": neighbors,
+            "seed": None if seed is None else number,
+        }
+        saved = Checkpoint(checkpoint, distinct, call)
+        number = number if saved.seed is None else saved.seed
+    info = {**asdict(settings), "seed": number, "device": backend.device}
+
+    def result(snapshot: Snapshot) -> Embedding:
+        learned, points = space_and_points(snapshot, problem.unit)
+        final = space if has_radii and not settings.learn_curvature else learned
+        return Embedding(final, points[rows], graph.labels, history=snapshot.history, info=info)
+
+    with progress_bar(settings.steps, "Embedding", "step", progress) as bar:
+        problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=neighbors)
+        first = (saved and saved.snapshot) or _begin(problem, settings, space, has_radii, init)
+        fit = Fit(problem, settings, first)
+        for step in fit.advance(every):
+            bar.update(step - bar.n)
+            if saved and (saved.is_due or step == settings.steps):
+                saved.save(fit.snapshot(), number)
+            if callback and every and (step % every == 0 or step == settings.steps):
+                so_far = result(fit.snapshot())
+                answer = callback(FitState(step, settings.steps, float(so_far.history[-1]), so_far))
+                if answer is True or answer is np.True_:
+                    return so_far
+        return result(fit.snapshot())
+
+
+def _read_signature(
+    signature: str | Space | None, dim: int | None, init: Any
+) -> tuple[Space, bool]:
+    """Give the space to fit, and whether its curvatures were chosen by the caller."""
+    if not (
+        init is None or isinstance(init, Embedding) or (isinstance(init, str) and init == "random")
+    ):
+        raise TypeError(
+            f'init must be an Embedding or "random", not {type(init).__name__}; wrap points as '
+            "mc.Embedding(space, points, labels)"
+        )
+    if signature is None and isinstance(init, Embedding):
+        signature = init.space
+    if not isinstance(signature, str | Space):
+        raise TypeError(f'signature must be a string such as "H5xS5" or a Space, not {signature!r}')
+    space = signature if isinstance(signature, Space) else Space(signature)
+    if dim is not None and dim != space.dim:
+        raise ValueError(f'{space.signature} has dimension {space.dim}; dim={dim} goes with "auto"')
+    if not isinstance(init, Embedding):
+        return space, isinstance(signature, Space)
+    if init.space.signature != space.signature:
+        raise ValueError(f"init lies in {init.space.signature}, not in {space.signature}")
+    return (space if isinstance(signature, Space) else init.space), True
+
+
+def _read_callback(callback: Any, every: int | None, steps: int) -> int | None:
+    if callback is None:
+        return None
+    if not callable(callback):
+        raise TypeError(f"callback must be a function of one FitState, not {callback!r}")
+    return -(-steps // _CALLBACKS) if every is None else check_count("callback_every", every)
+
+
+def _begin(
+    problem: Problem, settings: Settings, space: Space, has_radii: bool, init: Any
+) -> Snapshot:
+    graph, rng = problem.graph, np.random.default_rng([problem.seed, 4])
+    plan = make_plan(space)
+    radii = radii_in_units(space, problem.unit) if has_radii else default_radii(plan)
+    if isinstance(init, Embedding):
+        plan, start = warm_start(
+            graph, problem.unit, space, init.points, known_rows(graph, init), rng
+        )
+    elif init == "random":
+        start = random_start(plan, radii, graph.n_nodes, rng)
+    else:
+        given = radii if has_radii or not settings.learn_curvature else None
+        race = Race(problem.landmarks, settings, problem.seed, space.ambient_dim)
+        start = extend(plan, race.winner(problem.backend, plan, given), problem.landmarks, rng)
+    return first_snapshot(problem, space, plan, start)

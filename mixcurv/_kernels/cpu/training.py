@@ -1,0 +1,346 @@
+"""The steps of a fit on the CPU.
+
+In a step every node is pulled by the same few sources, and moves at once. Its partners are read
+from the charts of the step before, so blocks of nodes are independent of each other, and the
+result does not depend on which thread takes which.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.compile import kernel, shared
+from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
+from mixcurv._kernels.lanes import WIDTH, Real, lane_sum, load, prefetch
+from mixcurv._kernels.pair_loss import (
+    NOTES_PER_FACTOR,
+    ONE,
+    Ranks,
+    measure_factor,
+    pair_slope,
+    pull_factor,
+)
+from mixcurv._kernels.stepping import move_node, move_radius, write_chart
+from mixcurv._kernels.tiles import TILE, SharedPartners, Table, get, join, put, transpose
+from mixcurv._kernels.trainer import (
+    FAR_RANKING,
+    IS_MEASURING,
+    LOSS,
+    NEAR_RANKING,
+    NEAR_SAMPLES,
+    PAIRS,
+    RADIUS,
+    SUMS_HEAD,
+    NearPairs,
+    Plan,
+    State,
+)
+from mixcurv._types import Float32Array, FloatArray, IntArray
+
+_CACHE_LINE = 64
+_THREAD_BLOCKS = 8  # with fewer blocks than this for each, threads only wait for one another
+_THREAD_PARTS = 4  # a thread that finishes early takes over parts from a slower one
+_STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
+
+
+class _Cloud(NamedTuple):
+    """The nodes. Axes are (block, row, lane), except in the charts."""
+
+    positions: Any
+    traits: Any
+    charts: Any  # (2, node, row): steps read one and write the other, in turn
+    totals: Any  # (block, row): the first rows of the sums, added over the block
+    factors: Any
+    n_nodes: int
+
+
+class _Scratch(NamedTuple):
+    """One thread's tables."""
+
+    sources: Any
+    own: Any
+    partners: Any
+    pairs: Any  # each sampled near pair's 1/D, its share and its two sides
+    notes: Any
+    sums: Any
+    here: Any
+    starts: Any
+
+
+@shared
+def _place(plan: Plan, factor: int) -> tuple[int, int, int, int, int]:
+    start = plan.starts[factor]
+    width = plan.starts[factor + 1] - start
+    return factor, plan.kinds[factor], start, width, plan.chart_starts[factor]
+
+
+@shared
+def _visit_tile(
+    plan: Plan,
+    radii: Float32Array,
+    controls: Float32Array,
+    ranks: Ranks | None,
+    partners: Table,
+    pair: Real,
+    share: Real,
+    own: Table,
+    notes: Table,
+    sums: Table,
+) -> None:
+    n_factors, is_measuring = len(plan.kinds), controls[IS_MEASURING] > 0
+    squared = pair * 0
+    for factor in range(n_factors):
+        squared += measure_factor(
+            _place(plan, factor), n_factors, radii[factor], own, partners, is_measuring, notes
+        )
+    slope = pair_slope(squared, pair, share, ranks, own, partners, controls, is_measuring, sums)
+    for factor in range(n_factors):
+        pull_factor(_place(plan, factor), n_factors, slope, is_measuring, notes, sums)
+
+
+@shared
+def _sample_near_pairs(
+    near: NearPairs, first_node: int, turn: int, slot: int, cloud: _Cloud, scratch: _Scratch
+) -> bool:
+    """Lay out a tile of the block's near pairs, and tell whether it has any.
+
+    Each node goes round its list, ``NEAR_SAMPLES`` in a step.
+    """
+    charts, has_pairs = cloud.charts[turn % 2], False
+    for member in range(TILE):
+        for lane in range(WIDTH):
+            node = first_node + lane
+            first, count = near.offsets[node], near.offsets[node + 1] - near.offsets[node]
+            partner, inverse, role = node, np.float32(0), 0
+            if slot + member < count:
+                entry = first + np.uint32(turn * NEAR_SAMPLES + slot + member) % np.uint32(count)
+                partner, inverse = near.partners[entry], near.inverses[entry]
+                role, has_pairs = near.roles[entry], True
+            scratch.starts[lane] = partner * charts.shape[1]
+            scratch.pairs[0, member, lane] = inverse
+            scratch.pairs[1, member, lane] = max(count / NEAR_SAMPLES, 1) / cloud.n_nodes
+            scratch.pairs[2, member, lane] = 2 * (role & 1) - 1
+            scratch.pairs[3, member, lane] = (role & 2) - 1
+        for row in range(0, charts.shape[1], WIDTH):
+            target = (row * TILE + member) * WIDTH
+            transpose(charts, scratch.starts, row, scratch.partners, target, TILE * WIDTH)
+    return has_pairs
+
+
+@shared
+def _publish(
+    plan: Plan, cloud: _Cloud, block: int, charts: Float32Array, scratch: _Scratch
+) -> None:
+    write_chart(plan, cloud.positions[block], cloud.traits[block], scratch.own)
+    n_rows = charts.shape[1]
+    for lane in range(WIDTH):
+        scratch.starts[lane] = lane * WIDTH
+    for row in range(0, n_rows, WIDTH):
+        target = block * WIDTH * n_rows + row
+        transpose(scratch.own, scratch.starts, row * WIDTH, charts, target, n_rows)
+
+
+@shared
+def _step_block(
+    plan: Plan,
+    cloud: _Cloud,
+    pool: Float32Array,
+    near: NearPairs | None,
+    batch: IntArray,
+    controls: Float32Array,
+    turn: int,
+    block: int,
+    scratch: _Scratch,
+) -> None:
+    charts, first_node, radii = cloud.charts[turn % 2], block * WIDTH, cloud.factors[RADIUS]
+    own, notes, sums = scratch.own, scratch.notes, scratch.sums
+    for lane in range(WIDTH):
+        scratch.starts[lane] = (first_node + lane) * charts.shape[1]
+    for row in range(0, charts.shape[1], WIDTH):
+        transpose(charts, scratch.starts, row, own, row * WIDTH, WIDTH)
+    for row in range(len(sums)):
+        put(sums, row, 0.0)
+    share = np.float32(1 / len(batch))
+    for slot in range(0, len(batch), TILE):
+        for member in range(TILE):  # the processor cannot follow this many streams by itself
+            prefetch(pool, (batch[slot + member], first_node + WIDTH))
+        pair = join(
+            load(pool, (batch[slot], first_node)),
+            load(pool, (batch[slot + 1], first_node)),
+            load(pool, (batch[slot + 2], first_node)),
+            load(pool, (batch[slot + 3], first_node)),
+        )
+        sources = SharedPartners(scratch.sources[slot : slot + TILE])
+        if near is None:  # settled at compile time
+            _visit_tile(plan, radii, controls, None, sources, pair, share, own, notes, sums)
+        else:
+            strangers = -ONE, -ONE, controls[FAR_RANKING]
+            _visit_tile(plan, radii, controls, strangers, sources, pair, share, own, notes, sums)
+    if near is not None:
+        for slot in range(0, NEAR_SAMPLES, TILE):
+            if not _sample_near_pairs(near, first_node, turn, slot, cloud, scratch):
+                break
+            pairs, shares, partners = get(scratch.pairs, 0), get(scratch.pairs, 1), scratch.partners
+            ranks = get(scratch.pairs, 2), get(scratch.pairs, 3), controls[NEAR_RANKING]
+            _visit_tile(plan, radii, controls, ranks, partners, pairs, shares, own, notes, sums)
+    if controls[IS_MEASURING]:
+        for row in range(cloud.totals.shape[1]):
+            cloud.totals[block, row] = lane_sum(get(sums, row))
+    position, traits = cloud.positions[block], cloud.traits[block]
+    move_node(plan, cloud.factors, controls, position, traits, own, sums, scratch.here)
+
+
+@shared
+def _finish_step(cloud: _Cloud, controls: Float32Array, totals: FloatArray) -> None:
+    if controls[IS_MEASURING]:
+        for block in range(len(cloud.totals)):
+            for row in range(len(totals)):
+                totals[row] += cloud.totals[block, row]
+    for factor in range(cloud.factors.shape[1]):
+        move_radius(cloud.factors, factor, totals[SUMS_HEAD + factor] / cloud.n_nodes, controls)
+
+
+@kernel
+def _run_steps(
+    plan: Plan,
+    cloud: _Cloud,
+    pool: Float32Array,
+    pool_nodes: IntArray,
+    near: NearPairs | None,
+    batches: IntArray,
+    schedule: Float32Array,
+    first_turn: int,
+    needs_charts: bool,
+    totals: FloatArray,
+    counters: IntArray,
+    first_part: int,
+    scratch: _Scratch,
+) -> None:
+    """Take part in the steps. Any one thread can do them all, so a late one holds nobody up.
+
+    With ``needs_charts``, a step −1 comes first, which only writes the positions' charts.
+    """
+    n_parts, n_blocks = len(counters) - _CLAIMS, len(cloud.positions)
+    for done, step in enumerate(range(-1 if needs_charts else 0, len(schedule))):
+        turn, has_sources = first_turn + step, step < 0
+        for offset in range(n_parts):
+            part = (first_part + offset) % n_parts
+            if peek(counters, _CLAIMS + part) > done or not claim(counters, _CLAIMS + part, done):
+                continue
+            if not has_sources:
+                for slot in range(batches.shape[1]):
+                    chart = cloud.charts[turn % 2, pool_nodes[batches[step, slot]]]
+                    for row in range(len(chart)):
+                        scratch.sources[slot, row] = chart[row]
+                has_sources = True
+            for block in range(part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts):
+                if step >= 0:
+                    batch, controls = batches[step], schedule[step]
+                    _step_block(plan, cloud, pool, near, batch, controls, turn, block, scratch)
+                _publish(plan, cloud, block, cloud.charts[(turn + 1) % 2], scratch)
+            if increment(counters, _PARTS_DONE) % n_parts == n_parts - 1:
+                if step >= 0:
+                    _finish_step(cloud, schedule[step], totals[step])
+                increment(counters, _STEPS_DONE)
+        while peek(counters, _STEPS_DONE) <= done:
+            yield_core()
+
+
+def _aligned(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """Make zeros that start on a cache line, so that no set of lanes straddles two."""
+    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + 2 * _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def _to_blocks(table: NDArray[Any]) -> NDArray[Any]:
+    """Regroup rows by sixteen. Copies of the last row fill the last block."""
+    filled = np.pad(table, [(0, -len(table) % WIDTH), (0, 0)], "edge")
+    blocks = _aligned(len(filled) // WIDTH, table.shape[1], WIDTH, dtype=table.dtype)
+    blocks[:] = filled.reshape(-1, WIDTH, table.shape[1]).swapaxes(1, 2)
+    return blocks
+
+
+class Pool:
+    """Rows of 1/D from source nodes to all nodes."""
+
+    def __init__(self, n_rows: int, n_nodes: int) -> None:
+        # An odd number of cache lines in a row spreads a column over the cache's sets.
+        self.rows = _aligned(n_rows, (-(-n_nodes // WIDTH) | 1) * WIDTH)
+        self.nodes = np.zeros(n_rows, np.int64)
+
+    def write(self, first_row: int, nodes: IntArray, inverses: Float32Array) -> None:
+        self.nodes[first_row : first_row + len(nodes)] = nodes
+        self.rows[first_row : first_row + len(nodes), : inverses.shape[1]] = inverses
+
+
+class Trainer:
+    """Holds a fit's state in the layout that suits the device, and advances it."""
+
+    def __init__(
+        self, backend: Backend, plan: Plan, state: State, pool: Pool, near: NearPairs | None
+    ) -> None:
+        positions, n_nodes = _to_blocks(state.positions), len(state.positions)
+        self._plan, self._pool, self._near = plan, pool, near
+        if near is not None:
+            self._near = near._replace(offsets=np.pad(near.offsets, (0, WIDTH), "edge"))
+        chart_rows = -(-plan.chart_starts[-1] // WIDTH) * WIDTH
+        self._cloud = _Cloud(
+            positions,
+            _to_blocks(state.traits),
+            _aligned(2, len(positions) * WIDTH, chart_rows),
+            _aligned(len(positions), SUMS_HEAD + len(plan.kinds)),
+            state.factors.copy(),
+            n_nodes,
+        )
+        threads = max(1, min(backend.threads, len(positions) // _THREAD_BLOCKS))
+        self._team = Backend("cpu", threads)
+        self._totals: list[FloatArray] = []
+        self._needs_charts = True
+
+    def _scratch(self, batch_size: int) -> _Scratch:
+        n_factors, n_coordinates = len(self._plan.kinds), self._plan.starts[-1]
+        chart_rows = self._cloud.charts.shape[2]
+        return _Scratch(
+            sources=_aligned(batch_size, chart_rows),
+            own=_aligned(chart_rows, WIDTH),
+            partners=_aligned(chart_rows, TILE, WIDTH),
+            pairs=_aligned(4, TILE, WIDTH),
+            notes=_aligned(NOTES_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
+            sums=_aligned(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
+            here=_aligned(n_coordinates, WIDTH),
+            starts=_aligned(WIDTH, dtype=np.int64),
+        )
+
+    def run(self, first_step: int, batches: IntArray, schedule: Float32Array) -> None:
+        """Take a step for each row of the schedule, with those rows of the pool as sources."""
+        threads = self._team.threads
+        parts = _THREAD_PARTS if threads > 1 else 1
+        counters = _aligned(_CLAIMS + threads * parts, _CACHE_LINE // 8, dtype=np.int64)
+        totals = np.zeros((len(schedule), self._cloud.totals.shape[1]))
+
+        def take_part(thread: int) -> None:
+            _run_steps(
+                self._plan, self._cloud, self._pool.rows, self._pool.nodes, self._near,
+                batches, schedule, first_step, self._needs_charts, totals,
+                counters, thread * parts, self._scratch(batches.shape[1]),
+            )  # fmt: skip
+
+        self._team.map(take_part, range(threads))
+        self._needs_charts = False
+        self._totals.append(totals[schedule[:, IS_MEASURING] > 0][:, [LOSS, PAIRS]])
+
+    def take_totals(self) -> FloatArray:
+        """Give the summed loss and count of pairs at each measuring step since the last call."""
+        taken, self._totals = self._totals, []
+        return np.concatenate([np.empty((0, 2)), *taken])
+
+    def state(self) -> State:
+        positions, traits = (
+            blocks.swapaxes(1, 2).reshape(-1, blocks.shape[1])[: self._cloud.n_nodes].copy()
+            for blocks in (self._cloud.positions, self._cloud.traits)
+        )
+        return State(positions, traits, self._cloud.factors.copy())

@@ -1,0 +1,60 @@
+"""A short search round every node of a graph."""
+
+import numpy as np
+
+from mixcurv._kernels.compile import allocating_kernel
+from mixcurv._kernels.cpu.paths import heap_pop, heap_push
+from mixcurv._types import FloatArray, IntArray
+
+_SCATTER = 2_654_435_761  # so that a hub's many leaves do not all pick the same few siblings
+
+
+@allocating_kernel
+def search_vicinities(
+    offsets: IntArray,
+    neighbors: IntArray,
+    lengths: FloatArray,
+    budget: int,
+    first_source: int,
+    edge_distances: FloatArray,
+    others: IntArray,
+    other_distances: FloatArray,
+) -> None:
+    """Find the distance across each edge, and a row of each source's nearest other nodes.
+
+    A search follows at most ``budget`` edges beyond the source's own. Past that, its distances are
+    upper bounds.
+    """
+    n_nodes, n_others = len(offsets) - 1, others.shape[1]
+    best, visitor = np.empty(n_nodes), np.full(n_nodes, -1, np.int32)
+    adjacent_to = np.full(n_nodes, -1, np.int32)
+    keys, nodes = np.empty(n_nodes + budget), np.empty(n_nodes + budget, np.int32)
+    for index in range(len(others)):
+        source = first_source + index
+        awaited = offsets[source + 1] - offsets[source]
+        for edge in range(offsets[source], offsets[source + 1]):
+            adjacent_to[neighbors[edge]] = source
+        best[source], visitor[source], keys[0], nodes[0] = 0.0, source, 0.0, source
+        size, found, allowance = 1, 0, budget + awaited
+        while size and (awaited or found < n_others):
+            distance, node = heap_pop(keys, nodes, size)
+            size -= 1
+            if distance > best[node]:
+                continue
+            if adjacent_to[node] == source:
+                awaited -= 1
+            elif node != source and found < n_others:
+                others[index, found], other_distances[index, found] = node, distance
+                found += 1
+            first, last = offsets[node], offsets[node + 1]
+            edge = first + source * _SCATTER % max(last - first, 1)
+            for _ in range(min(last - first, allowance)):
+                neighbor, reach = neighbors[edge], distance + lengths[edge]
+                if visitor[neighbor] != source or reach < best[neighbor]:
+                    best[neighbor], visitor[neighbor] = reach, source
+                    heap_push(keys, nodes, size, reach, neighbor)
+                    size += 1
+                edge = edge + 1 if edge + 1 < last else first
+                allowance -= 1
+        for edge in range(offsets[source], offsets[source + 1]):
+            edge_distances[edge] = best[neighbors[edge]]

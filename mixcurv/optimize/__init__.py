@@ -1,0 +1,1 @@
+"""One fit: its data, its start, its schedule and the training loop. Nothing here is public."""

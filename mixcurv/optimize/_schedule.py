@@ -1,0 +1,108 @@
+"""The objectives, and how the trainer's controls change over a fit."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from mixcurv._kernels import trainer
+from mixcurv._types import Float32Array, FloatArray, IntArray
+
+Objective: TypeAlias = Literal["distortion", "squared_ratio", "stress", "balanced", "neighbors"]
+Optimizer: TypeAlias = Literal["adam", "rsgd"]
+
+
+class _Loss(NamedTuple):
+    power: int = 1
+    is_squared: bool = False
+    ranking: float = 0.0  # the ranking loss's weight beside the loss on distances
+
+
+OBJECTIVES = {
+    "distortion": _Loss(),
+    "squared_ratio": _Loss(is_squared=True),
+    "stress": _Loss(power=2),
+    "balanced": _Loss(ranking=0.02),
+    "neighbors": _Loss(ranking=1.0),
+}
+DEFAULT_RATES = {"adam": 0.15, "rsgd": 1.0}
+DEFAULT_STEPS = 3000
+BATCH = 32
+
+_FINAL_RATE = 1e-3  # as a share of the first
+_WIDTHS = 0.3, 0.01  # the rounded corner of abs(), at the first step and the last
+_MOMENTUM_BLEND = 0.1
+_MOMENT_BLEND = 0.02
+_SHAKE = 1.0  # pairs nearer than this many steps count as if that far apart
+_MEASURE_EVERY = 4
+_RADIUS_RATE = 0.05
+_RADIUS_MOMENT_BLEND = 0.05
+_RANKING_ONSET = 0.1, 0.4  # the ranking loss fades in over this part of the fit
+_MAX_FAR_WEIGHT = 4096  # nodes for which a sampled stranger may stand
+_MARGINS = 0.2, 0.1
+_THRESHOLD_RATE = 0.01
+_APART = 0.02
+
+
+@dataclass(frozen=True)
+class Settings:
+    objective: Objective
+    optimizer: Optimizer
+    steps: int
+    learning_rate: float
+    learn_curvature: bool
+
+    @property
+    def ranks(self) -> bool:
+        return OBJECTIVES[self.objective].ranking > 0
+
+
+def _between(ends: tuple[float, float], progress: FloatArray) -> FloatArray:
+    return ends[0] * (ends[1] / ends[0]) ** progress
+
+
+def _unbiased(blend: float, count: IntArray) -> FloatArray:
+    """Give the blend that keeps a moving average of ``count`` values free of start-up bias."""
+    return blend / (1 - (1 - blend) ** count)
+
+
+def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Array:
+    """Give a row of controls for each of these steps."""
+    loss, step = OBJECTIVES[settings.objective], np.arange(steps.start, steps.stop)
+    progress = step / settings.steps
+    decay = np.maximum((1 - progress) ** 2, _FINAL_RATE * (1 - progress))
+    width = _between(_WIDTHS, progress)
+    rows = np.zeros((trainer.N_CONTROLS, len(step)), np.float32)
+    rows[trainer.RATE] = settings.learning_rate * decay
+    if settings.optimizer == "adam":
+        rows[trainer.MOMENTUM_BLEND] = _MOMENTUM_BLEND
+        rows[trainer.MOMENT_BLEND] = _unbiased(_MOMENT_BLEND, step + 1)
+        rows[trainer.MAX_WEIGHT] = 1 / (_SHAKE * rows[trainer.RATE])
+    else:  # the plain algorithm, on the exact loss
+        rows[trainer.MOMENTUM_BLEND], rows[trainer.MAX_WEIGHT], width[:] = 1, np.inf, 1e-6
+    rows[trainer.POWER], rows[trainer.IS_SQUARED] = loss.power, loss.is_squared
+    rows[trainer.GAIN] = 1 / width if loss.power == 1 else 2
+    rows[trainer.LIMIT] = 1 if loss.power == 1 else 2 / width
+
+    ranking = loss.ranking * np.interp(progress, _RANKING_ONSET, (0, 1))
+    rows[trainer.NEAR_RANKING] = ranking * n_nodes
+    rows[trainer.FAR_RANKING] = ranking * min(n_nodes, _MAX_FAR_WEIGHT)
+    rows[trainer.APART] = np.maximum(ranking, _APART) * min(n_nodes, _MAX_FAR_WEIGHT)
+    rows[trainer.MARGIN] = _between(_MARGINS, progress)
+    rows[trainer.THRESHOLD_RATE] = (ranking > 0) * _THRESHOLD_RATE * (1 - progress)
+
+    is_measuring = step % _MEASURE_EVERY == 0
+    rows[trainer.IS_MEASURING] = is_measuring
+    if settings.learn_curvature:
+        rows[trainer.RADIUS_RATE] = is_measuring * _RADIUS_RATE * (1 - progress) ** 2
+        rows[trainer.RADIUS_MOMENT_BLEND] = _unbiased(
+            _RADIUS_MOMENT_BLEND, step // _MEASURE_EVERY + 1
+        )
+    return np.ascontiguousarray(rows.T)
+
+
+def draw_batches(rng: np.random.Generator, n_rows: int, n_steps: int) -> IntArray:
+    """Give each step its rows of the pool, going through them all in a new order each time."""
+    size = min(BATCH, -(-n_rows // 4) * 4)
+    passes = np.tile(np.arange(n_rows), (-(-n_steps * size // n_rows), 1))
+    return rng.permuted(passes, axis=1).ravel()[: n_steps * size].reshape(n_steps, size)

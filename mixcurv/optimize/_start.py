@@ -1,0 +1,154 @@
+"""Where a fit starts: the winner of a race between short fits on a sample of the nodes.
+
+Gradient descent cannot wrap a line round a circle, nor hand a branch from one factor to another.
+So each runner deals the principal coordinates among the factors in its own way.
+"""
+
+import functools
+import math
+import threading
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import eigh
+from threadpoolctl import ThreadpoolController
+
+from mixcurv._kernels import trainer
+from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.cpu.training import Pool, Trainer
+from mixcurv._kernels.manifold import FLAT, SPHERICAL
+from mixcurv._kernels.trainer import Plan, State
+from mixcurv._types import Float32Array, FloatArray
+from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins
+from mixcurv.optimize._problem import Landmarks, to_inverses
+from mixcurv.optimize._schedule import DEFAULT_RATES, Settings, draw_batches, make_schedule
+
+_NEARLY_FLAT = 10.0
+_HYPERBOLIC_RADII = 0.15, 1.0
+_SPHERICAL_RADII = 0.3, 1.0
+_HEATS = (16, 150), (4, 400)  # runners, and steps for each
+_JITTER = 0.02
+_SCATTER = 0.3  # how far a node starts from its landmark, as a share of the true distance
+_CLOUD = 0.05  # the size of a random start
+
+_BLAS_LOCK = threading.Lock()  # its number of threads is one setting for the whole process
+_blas = functools.cache(ThreadpoolController)
+
+
+@dataclass(frozen=True)
+class Start:
+    positions: FloatArray
+    radii: FloatArray
+    loss: float = math.inf
+
+
+def fresh_state(start: Start) -> State:
+    traits = np.zeros((len(start.positions), trainer.MOMENTUM + start.positions.shape[1]), "f4")
+    traits[:, [trainer.MOBILITY, trainer.THRESHOLD, trainer.IMPORTANCE]] = 1
+    factors = np.zeros((trainer.N_FACTOR_ROWS, len(start.radii)), np.float32)
+    factors[trainer.RADIUS] = start.radii
+    return State(start.positions, traits, factors)
+
+
+def default_radii(plan: Plan) -> FloatArray:
+    return np.where(plan.kinds == FLAT, 1.0, 0.5)
+
+
+def random_start(plan: Plan, radii: FloatArray, count: int, rng: np.random.Generator) -> Start:
+    cloud = rng.normal(scale=_CLOUD, size=(count, plan.starts[-1]))
+    return Start(displace(plan, radii, origins(plan, count), cloud), radii)
+
+
+def _principal_coordinates(distances: Float32Array, count: int) -> FloatArray:
+    """Run classical multidimensional scaling, and pad the result with zeros to ``count`` axes."""
+    has_path = np.isfinite(distances)
+    squared = np.where(has_path, distances, max(distances[has_path].max(), 1)).astype(float) ** 2
+    squared -= squared.mean(axis=0)
+    squared -= squared.mean(axis=1, keepdims=True)
+    size = len(squared)
+    with _BLAS_LOCK, _blas().limit(limits=1):  # the last bits depend on the number of threads
+        values, vectors = eigh(-squared / 2, subset_by_index=(max(size - count, 0), size - 1))
+    coordinates = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+    return np.pad(coordinates, [(0, 0), (0, count - coordinates.shape[1])])
+
+
+class Race:
+    """Short fits of the landmarks. They always run on the host, and on distances alone."""
+
+    def __init__(self, landmarks: Landmarks, settings: Settings, seed: int, axes: int) -> None:
+        count = len(landmarks.nodes)
+        self._pool = Pool(count, count)
+        self._pool.write(0, np.arange(count), to_inverses(landmarks.distances.copy()))
+        self._principal = _principal_coordinates(landmarks.distances, axes)
+        self._seed = seed
+        self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
+
+    def runner(self, plan: Plan, given_radii: FloatArray | None, number: int) -> Start:
+        rng = np.random.default_rng([self._seed, 1, number])
+        count, is_sphere = len(self._principal), plan.kinds == SPHERICAL
+        low, high = np.where(is_sphere[:, None], _SPHERICAL_RADII, _HYPERBOLIC_RADII).T
+        radii = low * (high / low) ** rng.random(len(low))
+        is_wrapped = is_sphere & (rng.random(len(low)) < 0.5)
+        order = rng.permutation(len(low))
+        if number == 0:  # flat space is a limit of every product, and no fit should end above it
+            radii[:], is_wrapped[:] = _NEARLY_FLAT, False
+        elif number == 1:
+            is_wrapped, order = is_sphere, np.argsort(~is_sphere, kind="stable")
+        radii = np.where(plan.kinds == FLAT, 1.0, radii if given_radii is None else given_radii)
+        if number % 4 == 3:
+            return random_start(plan, radii, count, rng)
+
+        # A sphere's pole takes an axis only if the points are to be wrapped round it.
+        parts = [columns for _, columns in factor_columns(plan)]
+        columns = np.concatenate(
+            [
+                np.r_[parts[factor]][int(is_sphere[factor] > is_wrapped[factor]) :]
+                for factor in order
+            ]
+        )
+        if number % 4 == 2:
+            rng.shuffle(columns)
+        vectors = rng.normal(scale=_JITTER, size=(count, plan.starts[-1]))
+        vectors[:, columns] += self._principal[:, : len(columns)]
+        positions = displace(plan, radii, origins(plan, count), vectors)
+        for factor in np.flatnonzero(is_wrapped):
+            part = vectors[:, parts[factor]]
+            positions[:, parts[factor]] = part / lengths(part)
+            if given_radii is None:
+                radii[factor] = 0.75 * lengths(part).mean()
+        return Start(positions, radii)
+
+    def run(self, plan: Plan, start: Start, steps: int) -> Start:
+        count = len(start.positions)
+        fit = Trainer(Backend("cpu", 1), plan, fresh_state(start), self._pool, None)
+        batches = draw_batches(np.random.default_rng([self._seed, 2]), count, steps)
+        schedule = make_schedule(replace(self._settings, steps=steps), slice(0, steps), count)
+        # Standing still for one pass through the sources measures the loss over all pairs.
+        still = np.repeat(schedule[-1:], -(-count // batches.shape[1]), axis=0)
+        still[:, [trainer.RATE, trainer.RADIUS_RATE]], still[:, trainer.IS_MEASURING] = 0, 1
+        in_order = np.resize(np.arange(count), (len(still), batches.shape[1]))
+        fit.run(0, np.vstack([batches, in_order]), np.vstack([schedule, still]))
+        loss, pairs = fit.take_totals()[-len(still) :].sum(axis=0)
+        state = fit.state()
+        radii = state.factors[trainer.RADIUS].astype(float)
+        return Start(state.positions, radii, loss / pairs if pairs else 0.0)
+
+    def winner(self, backend: Backend, plan: Plan, given_radii: FloatArray | None) -> Start:
+        field = [self.runner(plan, given_radii, number) for number in range(_HEATS[0][0])]
+        for runners, steps in _HEATS:
+            field = backend.map(functools.partial(self.run, plan, steps=steps), field[:runners])
+            field.sort(key=lambda start: start.loss)
+        return field[0]
+
+
+def scatter(plan: Plan, start: Start, gaps: FloatArray, rng: np.random.Generator) -> Start:
+    """Move each node off the point of the one that stood in for it, which is ``gaps`` away."""
+    spread = _SCATTER * np.minimum(gaps, 2)[:, None] / math.sqrt(plan.starts[-1])
+    shifts = rng.normal(size=start.positions.shape) * spread
+    return Start(displace(plan, start.radii, start.positions, shifts), start.radii)
+
+
+def extend(plan: Plan, start: Start, landmarks: Landmarks, rng: np.random.Generator) -> Start:
+    """Put every node near its nearest landmark."""
+    borrowed = Start(start.positions[landmarks.nearest], start.radii)
+    return scatter(plan, borrowed, landmarks.gaps.astype(float), rng)
