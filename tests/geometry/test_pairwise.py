@@ -44,7 +44,7 @@ def test_near_points_are_as_exact_as_in_paired_distances(metric):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_matrix_is_symmetric_to_the_bit_with_a_zero_diagonal(metric):
-    found = SPACE.pairwise_distances(clustered_points(), metric=metric)
+    found = SPACE.pairwise_distances(clustered_points(), clustered_points(), metric=metric)
     assert_array_equal(found, found.T)
     assert_array_equal(found.diagonal(), 0)
 
@@ -57,8 +57,9 @@ def test_points_round_a_circle_are_their_angles_apart():
 
 def test_neither_threads_nor_the_cut_into_tasks_change_a_bit(monkeypatch):
     points = clustered_points()
-    whole = SPACE.pairwise_distances(points, threads=1)
+    whole = SPACE.pairwise_distances(points, points.copy(), threads=1)
     monkeypatch.setattr(pairwise, "_TASK_COORDINATES", 1)
+    assert_array_equal(SPACE.pairwise_distances(points, points.copy(), threads=2), whole)
     assert_array_equal(SPACE.pairwise_distances(points, threads=2), whole)
 
 

@@ -14,12 +14,15 @@ from mixcurv._kernels.chart import (
     write_chart,
 )
 from mixcurv._kernels.compile import kernel, shared
+from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.elementary import maximum, sqrt, where
 from mixcurv._kernels.lanes import WIDTH, Real, any_lane, load, repeat, store
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, L2, Layout
 from mixcurv._types import FloatArray
 
 _TILE = 16 * WIDTH  # targets whose coordinates stay in the first-level cache
+_PADDING = CACHE_LINE // 8  # puts a tile's rows in different sets of the cache
+_MIRROR_ROWS = 16  # as many strided streams as the cache follows
 _TASK_COORDINATES = 2**23
 _TASK_SOURCES = 64  # at least, to repay the charting of the targets
 _NEAR_ANTIPODE = 0.01  # below this, 4 − ‖x − y‖² has lost digits of ‖x + y‖²
@@ -86,12 +89,12 @@ def _write_distances(
         for lane in range(0, count, WIDTH):
             part = load(parts, lane) * layout.radii[factor]
             store(totals, lane, combine(metric, load(totals, lane), part))
-    check = repeat(0.0)
+    check, whole = repeat(0.0), count - count % WIDTH
     for lane in range(0, count, WIDTH):
         total = load(totals, lane)
         check += total
-        store(totals, lane, sqrt(total) if metric == L2 else total)
-    for target in range(count):
+        store(out if lane < whole else totals, lane, sqrt(total) if metric == L2 else total)
+    for target in range(whole, count):
         out[target] = totals[target]
     return any_lane(maximum(check, -1.0) < 0)
 
@@ -124,21 +127,37 @@ def _fill(
                         )
 
 
+@kernel
+def _mirror(out: FloatArray, first: int, last: int, first_target: int, last_target: int) -> None:
+    for start in range(first, last, _MIRROR_ROWS):
+        block = out[start : min(start + _MIRROR_ROWS, last), first_target:last_target]
+        for target in range(block.shape[1]):
+            image = out[first_target + target, start:]
+            for source in range(len(block)):
+                image[source] = block[source, target]
+
+
 def pairwise_distances(
     backend: Backend, layout: Layout, metric: int, x: FloatArray, y: FloatArray, out: FloatArray
 ) -> None:
     n_columns = x.shape[1]
-
-    def run(task: tuple[slice, slice]) -> None:
-        rows, targets = task
-        sources, tile = np.empty_like(x[rows]), np.zeros((n_columns, _TILE))
-        scratch = np.empty((2, _TILE))
-        _fill(layout, metric, x[rows], y[targets], sources, tile, scratch, out[rows], targets.start)
-
     task_pairs = _TASK_COORDINATES // n_columns
     task_rows = max(_TASK_SOURCES, task_pairs // max(len(y), 1))
     task_targets = max(_TILE, task_pairs // _TASK_SOURCES)
-    backend.map(
-        run,
-        [(rows, part) for rows in spans(len(x), task_rows) for part in spans(len(y), task_targets)],
-    )
+    # The lower triangle is computed, so that its image lands in pages that are already mapped.
+    is_symmetric = x.__array_interface__ == y.__array_interface__
+
+    def run(task: tuple[slice, slice]) -> None:
+        rows, targets = task
+        room = aligned_zeros(n_columns + 2, _TILE + _PADDING, dtype=np.float64)
+        sources, tile, scratch = np.empty_like(x[rows]), room[2:], room[:2]
+        _fill(layout, metric, x[rows], y[targets], sources, tile, scratch, out[rows], targets.start)
+        if is_symmetric and targets.start < rows.start:
+            _mirror(out, rows.start, rows.stop, targets.start, min(targets.stop, rows.start))
+
+    tasks = [
+        (rows, targets)
+        for rows in spans(len(x), task_rows)
+        for targets in spans(rows.stop if is_symmetric else len(y), task_targets)
+    ]
+    backend.map(run, tasks)
