@@ -18,6 +18,7 @@ __all__ = ["main"]
 
 _COMMANDS = [
     "embed",
+    "curvature",
 ]
 _USER_ERRORS = (ArithmeticError, DeviceError, MemoryError, OSError, TypeError, ValueError)
 _INTERRUPTED = 130  # the shell's status for Ctrl-C

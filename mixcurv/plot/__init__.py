@@ -1,0 +1,12 @@
+"""Pictures of embeddings, of their training and of curvature.
+
+Each function returns a matplotlib figure, which appears by itself in a notebook. In a script,
+call its ``savefig`` or ``show``; pyplot does not hold on to it, so there is nothing to close.
+"""
+
+from mixcurv.plot._embedding import embedding
+from mixcurv.plot._quality import distances, history
+from mixcurv.plot._training import animation, stills
+from mixcurv.plot._xi import xi_graph, xi_histogram
+
+__all__ = ["animation", "distances", "embedding", "history", "stills", "xi_graph", "xi_histogram"]

@@ -1,0 +1,196 @@
+"""The ways of putting one factor on the page.
+
+Every chart starts from normal coordinates: each point's direction and distance from a centre. Above
+two dimensions, it keeps the two directions along which the points spread most.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Circle
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
+
+from mixcurv._types import FloatArray
+from mixcurv.geometry import Factor, Space
+from mixcurv.geometry._frames import row_norms, unit_coordinates
+from mixcurv.geometry._mean import karcher_mean
+from mixcurv.geometry._signature import SIGNS
+from mixcurv.plot._figure import FAINT, INK, MUTED, PAPER, signed
+
+View: TypeAlias = Literal["auto", "poincare", "equidistant"]
+VIEWS = ("auto", "poincare", "equidistant")
+
+_RIM = 3.5  # radii; a Poincaré disk squeezes everything further into its outer 6%
+_CROWDED_SHARE = 0.25  # of the points, which may lie in that rim
+_NEARLY_FLAT = 0.8  # radii; a smaller cloud would be a speck on its disk or globe
+_TILT = 0.45  # radians, so that a globe's parallels look round
+_MARGIN = 1.05
+
+
+@dataclass
+class Chart:
+    """A flat factor's plane, and what the other charts have in common."""
+
+    factor: Factor
+    center: FloatArray
+    basis: FloatArray
+    kept: float  # the share of the squared distances from the centre that the basis keeps
+    reach: float  # the furthest point's distance from the centre, in the data's units
+
+    description = "plane"
+    projected = "about the centre"
+
+    def place(self, points: FloatArray) -> FloatArray:
+        """Give each point's x and y on the page, and a height that is negative when hidden."""
+        local = unit_coordinates(SIGNS[self.factor.kind], self.center, points) @ self.basis
+        out = np.zeros((len(points), 3))
+        self._write(local, out)
+        return out
+
+    def bow(self, curves: FloatArray) -> None:
+        """Bend edges, of shape (edges, samples, 3), that would otherwise hide each other."""
+
+    def draw_frame(self, ax: Axes) -> None:
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.set_box_aspect(1)
+        ax.spines[:].set_color(FAINT)
+        ax.tick_params(colors=MUTED, labelsize=8, length=2)
+        ax.locator_params(nbins=5)
+
+    def draw_titles(self, ax: Axes, note: str = "") -> None:
+        name = f"{self.factor.kind}{self.factor.dim}"
+        name += f", curvature {signed(self.factor.curvature)}" * (self.factor.kind != "E")
+        caption = self.description
+        if self.factor.dim > 2:
+            caption = f"2-D projection: {self.kept:.0%} of the variance\n{self.projected}"
+        ax.set_title(name, fontsize=11, color=INK)
+        ax.set_xlabel(caption + note, fontsize=8, color=MUTED)
+
+    @property
+    def _scale(self) -> float:
+        return self.factor.radius if self.factor.curvature else 1.0
+
+    def _write(self, local: FloatArray, out: FloatArray) -> None:
+        out[:, : local.shape[1]] = local * self._scale
+
+
+class Line(Chart):
+    description = "line"
+
+    def bow(self, curves: FloatArray) -> None:
+        along = np.linspace(0, 1, curves.shape[1])
+        curves[..., 1] = np.abs(curves[:, :1, 0] - curves[:, -1:, 0]) * along * (1 - along)
+
+    def draw_frame(self, ax: Axes) -> None:
+        super().draw_frame(ax)
+        ax.axhline(0, color=FAINT, linewidth=1, zorder=0)
+        ax.set_yticks([])
+
+
+class _Round(Chart):
+    def draw_frame(self, ax: Axes) -> None:
+        self._draw_disk(ax, 1.0, MUTED)
+
+    def _draw_disk(self, ax: Axes, radius: float, outline: str, fill: str = PAPER) -> None:
+        limits = (-_MARGIN * radius, _MARGIN * radius)
+        ax.set(xlim=limits, ylim=limits, xticks=[], yticks=[], aspect="equal")
+        ax.spines[:].set_visible(False)
+        ax.add_patch(Circle((0, 0), radius, facecolor=fill, edgecolor=outline, zorder=0))
+
+
+class PoincareDisk(_Round):
+    description = "Poincaré disk"
+    projected = "about the centre, on a Poincaré disk"
+
+    def _write(self, local: FloatArray, out: FloatArray) -> None:
+        radii = row_norms(local)[:, None]
+        out[:, :2] = local * (np.tanh(radii / 2) / np.where(radii, radii, 1))
+
+
+class EquidistantMap(_Round):
+    description = "radius is the true distance from the centre"
+    projected = "in the tangent space at the centre"
+
+    def draw_frame(self, ax: Axes) -> None:
+        outermost = _MARGIN * (self.reach or 1.0)
+        self._draw_disk(ax, outermost, "none")
+        rings = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, outermost))
+        for radius in rings[(rings > 0) & (rings <= outermost)]:
+            ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
+            ax.text(
+                0, -radius, f"{radius:g}", ha="center", va="center", color=MUTED, fontsize=7,
+                zorder=1.5, path_effects=[withStroke(linewidth=2.5, foreground=PAPER)],
+            )  # fmt: skip
+
+
+class Ring(_Round):
+    description = "circle"
+
+    def bow(self, curves: FloatArray) -> None:
+        along = np.linspace(0, 1, curves.shape[1])
+        chords = row_norms(curves[:, :1] - curves[:, -1:])
+        curves *= (1 - chords * along * (1 - along))[..., None]
+
+    def draw_frame(self, ax: Axes) -> None:
+        self._draw_disk(ax, 1.0, MUTED, "none")
+
+    def _write(self, local: FloatArray, out: FloatArray) -> None:
+        out[:, 0], out[:, 1] = np.cos(local[:, 0]), np.sin(local[:, 0])
+
+
+class Globe(_Round):
+    description = "sphere; the far side is pale"
+
+    def draw_frame(self, ax: Axes) -> None:
+        super().draw_frame(ax)
+        around, spaced = np.meshgrid(np.linspace(0, 2 * np.pi, 121), np.arange(6) * np.pi / 6)
+        polar, east = np.vstack([spaced, around]), np.vstack([around, spaced + np.pi / 12])
+        north, forward = np.cos(polar), np.sin(polar) * np.cos(east)
+        up = north * np.cos(_TILT) - forward * np.sin(_TILT)
+        lines = np.stack([np.sin(polar) * np.sin(east), up], axis=-1)
+        lines[north * np.sin(_TILT) + forward * np.cos(_TILT) < 0] = np.nan
+        ax.add_collection(LineCollection(list(lines), color=FAINT, linewidth=0.6, zorder=0.5))
+
+    def _write(self, local: FloatArray, out: FloatArray) -> None:
+        angles = row_norms(local)
+        out[:, :2], out[:, 2] = local * np.sinc(angles / np.pi)[:, None], np.cos(angles)
+
+
+def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, view: View) -> Chart:
+    """Suit a chart to one factor's points."""
+    unit = Space(f"{factor.kind}{factor.dim}")
+    if center_row is not None:
+        center = points[center_row]
+    elif factor.dim > 2 or (factor.kind, factor.dim) == ("S", 2):
+        center = karcher_mean(unit._layout, points[:: -(-len(points) // 4096)]).point
+    else:
+        center = unit.origin
+    local = unit_coordinates(SIGNS[factor.kind], center, points)
+    basis, kept = np.eye(min(factor.dim, 2)), 1.0
+    if factor.dim > 2:
+        variances, directions = np.linalg.eigh(local.T @ local)
+        basis = directions[:, [-1, -2]]
+        kept = variances[-2:].sum() / variances.sum() if variances.any() else 1.0
+    radii = row_norms(local @ basis)
+    kind = _chart_kind(factor, radii, view)
+    chart = kind(factor, center, basis, kept, radii.max())
+    chart.reach *= chart._scale
+    return chart
+
+
+def _chart_kind(factor: Factor, radii: FloatArray, view: View) -> type[Chart]:
+    if factor.dim == 1:
+        return Ring if factor.kind == "S" else Line
+    if factor.kind == "E":
+        return Chart
+    if (factor.kind, view) == ("H", "poincare"):
+        return PoincareDisk
+    if view == "equidistant" or radii.max() < _NEARLY_FLAT or factor.dim > 2:
+        return EquidistantMap
+    if factor.kind == "S":
+        return Globe
+    return PoincareDisk if np.mean(radii > _RIM) <= _CROWDED_SHARE else EquidistantMap

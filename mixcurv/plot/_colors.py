@@ -1,0 +1,106 @@
+"""Turning a value for each node into colours, markers and a key."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import CenteredNorm, Colormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.lines import Line2D
+
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.plot._figure import PALETTE, PLAIN_TEXT, figure_of, plain_legend
+
+MARKERS = "os^D"  # categories past the palette's end take its colours again, in the next shape
+_MOST_CATEGORIES = len(PALETTE) * len(MARKERS)
+_MOST_NUMBERED_CATEGORIES = 12
+_MISSING = "#b4bac1"
+_LEGEND_ROWS = 15
+
+
+@dataclass
+class Coloring:
+    """Each node's RGBA colour and marker; a marker of −1 means that it has no value."""
+
+    colors: FloatArray
+    markers: IntArray
+    categories: list[Any] = field(default_factory=list)
+    scale: ScalarMappable | None = None
+
+    def add_key(self, axes: Sequence[Axes], title: str, *, owns_figure: bool) -> None:
+        if self.scale is not None:
+            bar = axes[0].figure.colorbar(self.scale, ax=axes, shrink=0.6, aspect=25, pad=0.03)
+            bar.set_label(title, **PLAIN_TEXT)
+            bar.ax.spines[:].set_visible(False)
+            bar.ax.tick_params(labelsize=9)
+        elif self.categories:
+            colors, markers = _category_styles(np.arange(len(self.categories)))
+            handles = [
+                Line2D([], [], color=color, marker=MARKERS[max(marker, 0)], linestyle="")
+                for color, marker in zip(colors, markers, strict=True)
+            ]
+            parent: Any = figure_of(axes[0]) if owns_figure else axes[-1]
+            beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+            place: dict[str, Any] = {"loc": "outside right center"} if owns_figure else beside
+            columns = -(-len(handles) // _LEGEND_ROWS)
+            legend = plain_legend(parent, handles, self.categories, ncols=columns, **place)
+            legend.set_title(title)
+            legend.get_title().set(**PLAIN_TEXT)
+
+
+def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) -> Coloring:
+    """Read the ``color`` argument of `embedding`."""
+    if color is None or isinstance(color, str):
+        single = to_rgba(PALETTE[0] if color is None else color)
+        return Coloring(np.tile(single, (len(labels), 1)), np.zeros(len(labels), int))
+    if hasattr(color, "keys"):
+        lookup = dict(color.items())
+        if not any(label in lookup for label in labels):
+            raise ValueError(f"no key of color is a label; the labels look like {labels[0]!r}")
+        values = [lookup.get(label) for label in labels]
+    elif np.iterable(color):
+        values = list(color)
+    else:
+        raise TypeError(f"color must be a colour's name, a sequence or a mapping, not {color!r}")
+    if len(values) != len(labels):
+        raise ValueError(f"color has {len(values):,} values for {len(labels):,} points")
+    try:
+        counts = Counter(values)
+    except TypeError:
+        raise TypeError("color must hold one number or category for each point") from None
+    present: list[Any] = [value for value in counts if not _is_missing(value)]
+    numeric = all(isinstance(value, Real) for value in present)
+    numbered = all(isinstance(value, Integral) for value in present)
+    if numeric and (cmap is not None or not numbered or len(present) > _MOST_NUMBERED_CATEGORIES):
+        numbers = np.array([np.nan if _is_missing(value) else value for value in values], float)
+        is_signed = bool(present) and min(present) < 0 < max(present)
+        default = "coolwarm" if is_signed else "viridis"
+        return color_scale(numbers, CenteredNorm() if is_signed else Normalize(), cmap or default)
+    common = set(sorted(present, key=lambda value: -counts[value])[:_MOST_CATEGORIES])
+    names = sorted(common) if numeric else [value for value in present if value in common]
+    codes = {name: code for code, name in enumerate(names)}
+    styles = _category_styles(np.array([codes.get(value, _MOST_CATEGORIES) for value in values]))
+    return Coloring(*styles, names + ["others"] * (len(present) > len(names)))
+
+
+def color_scale(values: FloatArray, norm: Normalize, cmap: str | Colormap) -> Coloring:
+    known = np.isfinite(values)
+    norm.autoscale_None(values[known] if known.any() else [0, 1])
+    scale = ScalarMappable(norm, cmap)
+    colors = np.where(known[:, None], scale.to_rgba(np.where(known, values, 0)), to_rgba(_MISSING))
+    return Coloring(colors, np.where(known, 0, -1), scale=scale)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, Real) and not np.isfinite(float(value)))
+
+
+def _category_styles(codes: IntArray) -> tuple[FloatArray, IntArray]:
+    markers, hues = np.divmod(codes, len(PALETTE))
+    known = codes < _MOST_CATEGORIES
+    colors = to_rgba_array([*PALETTE, _MISSING])[np.where(known, hues, -1)]
+    return colors, np.where(known, markers, -1)

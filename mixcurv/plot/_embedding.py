@@ -1,0 +1,265 @@
+"""Drawing an embedding, a panel for each factor."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap
+from matplotlib.figure import Figure
+
+from mixcurv._checks import check_choice, check_count
+from mixcurv._embedding import Embedding
+from mixcurv._labels import LabelIndex
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.geometry import Space
+from mixcurv.graphs import as_graph
+from mixcurv.graphs._convert import GraphLike
+from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
+from mixcurv.plot._colors import MARKERS, Coloring, color_nodes
+from mixcurv.plot._figure import INK, MUTED, figure_of, given_axes, new_figure
+from mixcurv.plot._names import write_names
+
+_MOST_PANELS = 12
+_MOST_EDGES = 100_000  # more would only darken a picture that is already solid
+_CURVE_POINTS = 500_000  # shared among a panel's edges
+_MOST_PATHS = 1024  # matplotlib's cost is mostly per path, so many edges share one
+_DEFAULT_NAMES = 40
+_MOST_NAMES = 500
+_CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become pixels
+_HIDDEN = -0.05  # the height at which a point is round the back of a globe
+_PALE = 0.3
+_ANTIPODAL = np.pi - 1e-6
+
+
+def embedding(
+    result: Any,
+    data: GraphLike | None = None,
+    *,
+    color: Any = None,
+    cmap: str | Colormap | None = None,
+    legend: bool | str = True,
+    labels: bool | Iterable[Label] | None = None,
+    center: Label | None = None,
+    view: View = "auto",
+    factors: int | Iterable[int] | None = None,
+    ax: Axes | Iterable[Axes] | None = None,
+) -> Figure:
+    """Draw each factor of an embedding, with the graph's edges as geodesics.
+
+    A caption under each panel says how it is drawn. Above two dimensions, that is a projection on
+    the two main directions of the tangent space at the centre.
+
+    Parameters
+    ----------
+    result : Embedding, or anything with ``to_embedding()``
+    data : Graph, path, networkx graph or sparse matrix, optional
+        Its edges are drawn, and nodes with more of them are larger.
+    color : str, sequence or mapping, optional
+        One colour, a value for each point, or values by label. Text, booleans and up to 12
+        different integers are categories; other numbers get a scale. Nodes without one are grey.
+    cmap : str or Colormap, optional
+        The scale for numbers. By default it diverges from 0 if they have both signs.
+    legend : bool or str
+        Whether to explain the colours, or the title to do so under.
+    labels : bool or list of labels, optional
+        Whom to name. True names as many as fit, best connected first. The default tries 40,
+        unless a larger graph's labels are only numbers.
+    center : label, optional
+        The node to put in the middle.
+    view : {"auto", "poincare", "equidistant"}
+        An equidistant map shows each point at its true distance and direction from the centre, and
+        shrinks distances around it in H. ``"auto"`` takes that where a Poincaré disk would show a
+        rim, where a disk or a globe would show a speck, and for projections.
+    factors : int or list of int, optional
+        Which to draw, counting from 0. The default is the first 12.
+    ax : Axes, or one for each factor drawn, optional
+
+    Examples
+    --------
+    >>> space = mc.Space("H2xS1")
+    >>> emb = mc.Embedding(space, space.random_points(40, seed=0))
+    >>> figure = mc.plot.embedding(emb, mc.graphs.tree(), center=0)
+    >>> [ax.get_title() for ax in figure.axes]
+    ['H2, curvature −1', 'S1, curvature 1']
+    >>> figure.savefig("tree.png")
+    """
+    points = as_embedding(result)
+    scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
+    return scene.draw_figure(view, factors, legend, ax)
+
+
+def as_embedding(result: Any) -> Embedding:
+    if hasattr(result, "to_embedding"):
+        result = result.to_embedding()
+    if not isinstance(result, Embedding):
+        raise TypeError(
+            f"expected an Embedding, or something with to_embedding(), not {type(result).__name__}"
+        )
+    if not len(result):
+        raise ValueError("the embedding has no points to draw")
+    return result
+
+
+class Scene:
+    """What every panel of a picture shares: the edges, and each node's colour, size and name."""
+
+    def __init__(
+        self,
+        embedding: Embedding,
+        data: GraphLike | None,
+        coloring: Coloring,
+        labels: bool | Iterable[Label] | None,
+        center: Label | None,
+    ) -> None:
+        self.embedding, self.coloring = embedding, coloring
+        self.center = None if center is None else embedding._index[center]
+        self.edges = _edge_rows(embedding, data)
+        self.degrees = np.bincount(self.edges.ravel(), minlength=len(embedding))
+        self.note = ""
+        if len(self.edges) > _MOST_EDGES:
+            self.note = f"\na random {_MOST_EDGES:,} of {len(self.edges):,} edges"
+        self.edges = np.random.default_rng(0).permutation(self.edges)[:_MOST_EDGES]
+        self.named, self.n_required = self._choose_names(labels)
+
+    def charts(self, view: View, factors: int | Iterable[int] | None) -> list[tuple[int, Chart]]:
+        check_choice("view", view, VIEWS)
+        space = self.embedding.space
+        if factors is None:
+            factors = range(min(len(space.factors), _MOST_PANELS))
+        chosen = list(factors) if isinstance(factors, Iterable) else [factors]
+        if not chosen or max(check_count("factors", i, 0) for i in chosen) >= len(space.factors):
+            raise ValueError(
+                f"factors must be positions in {space.signature}, from 0 to "
+                f"{len(space.factors) - 1}, not {factors!r}"
+            )
+        parts = space.split(self.embedding.points)
+        return [(i, choose_chart(space.factors[i], parts[i], self.center, view)) for i in chosen]
+
+    def draw_figure(
+        self,
+        view: View,
+        factors: int | Iterable[int] | None,
+        legend: bool | str,
+        ax: Axes | Iterable[Axes] | None,
+    ) -> Figure:
+        charts = self.charts(view, factors)
+        axes = self.new_panels(len(charts), legend) if ax is None else given_axes(ax, len(charts))
+        parts = self.embedding.space.split(self.embedding.points)
+        for panel, (index, chart) in zip(axes, charts, strict=True):
+            self.draw(panel, chart, parts[index])
+        self.add_key(axes, legend, owns_figure=ax is None)
+        if ax is None and factors is None and len(charts) < len(parts):
+            note = f"the first {len(charts)} of {len(parts)} factors; choose others with factors="
+            figure_of(axes[0]).suptitle(note, fontsize=10, color=MUTED)
+        return figure_of(axes[0])
+
+    def new_panels(self, count: int, legend: bool | str) -> list[Axes]:
+        columns = {1: 1, 2: 2, 4: 2}.get(count, 3 if count <= 9 else 4)
+        rows, side = -(-count // columns), {1: 5.2, 2: 4.2}.get(columns, 3.3)
+        has_key = legend and (self.coloring.categories or self.coloring.scale)
+        figure = new_figure(columns * side + 1.1 * bool(has_key), rows * (side + 0.55))
+        return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+    def add_key(self, axes: Sequence[Axes], legend: bool | str, *, owns_figure: bool) -> None:
+        if legend:
+            title = legend if isinstance(legend, str) else ""
+            self.coloring.add_key(axes, title, owns_figure=owns_figure)
+
+    def draw(self, ax: Axes, chart: Chart, points: FloatArray) -> None:
+        """Draw one factor's columns of the points."""
+        chart.draw_frame(ax)
+        chart.draw_titles(ax, self.note)
+        places = chart.place(points)
+        self._draw_edges(ax, chart, points)
+        self._draw_nodes(ax, places)
+        if len(self.named):
+            labels = [self.embedding.labels[row] for row in self.named]
+            write_names(ax, labels, places[self.named, :2], self.n_required)
+
+    def _draw_edges(self, ax: Axes, chart: Chart, points: FloatArray) -> None:
+        unit = Space(f"{chart.factor.kind}{chart.factor.dim}")
+        tails, heads = points[self.edges.T]
+        if chart.factor.kind == "S":  # no one geodesic joins antipodes
+            joined = unit.distance(tails, heads) < _ANTIPODAL
+            tails, heads = tails[joined], heads[joined]
+        if not len(tails):
+            return
+        along = np.linspace(0, 1, np.clip(_CURVE_POINTS // len(tails), 5, 49))
+        curves = np.stack([chart.place(unit.geodesic(tails, heads, t)) for t in along], axis=1)
+        chart.bow(curves)
+        curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+        opacity = float(np.clip(1.8 / len(curves) ** 0.28, 0.08, 0.65))
+        behind = curves[..., 2:] < _HIDDEN
+        for shown, alpha in [(~behind, opacity), (behind, opacity * _PALE)]:
+            if shown.any():
+                lines = np.where(shown, curves[..., :2], np.nan)
+                paths = np.array_split(lines, min(len(lines), _MOST_PATHS))
+                collection = LineCollection(
+                    [path.reshape(-1, 2) for path in paths],
+                    color=MUTED,
+                    alpha=alpha,
+                    linewidth=0.4 + 0.7 * opacity,
+                    zorder=1,
+                    rasterized=len(curves) > _CROWD,
+                )
+                ax.add_collection(collection)
+
+    def _draw_nodes(self, ax: Axes, places: FloatArray) -> None:
+        count, markers = len(places), self.coloring.markers
+        prominence = np.sqrt((self.degrees + 1) / (self.degrees.mean() + 1))
+        areas = np.clip(260 / np.sqrt(count), 1, 40) * np.minimum(prominence, 4)
+        areas[markers < 0] *= 0.4
+        colors = self.coloring.colors.copy()
+        colors[places[:, 2] < _HIDDEN, 3] *= _PALE
+        order = np.lexsort((self.degrees, places[:, 2] >= _HIDDEN))
+        for marker in np.unique(markers):
+            rows = order[markers[order] == marker]
+            ax.scatter(
+                places[rows, 0],
+                places[rows, 1],
+                s=areas[rows],
+                c=colors[rows],
+                marker=MARKERS[max(marker, 0)],
+                edgecolors="white",
+                linewidths=0.5 * (count < _CROWD / 4),
+                zorder=2,
+                rasterized=count > _CROWD,
+            )
+        if self.center is not None:
+            x, y = places[self.center, :2]
+            ax.scatter(x, y, s=110, facecolors="none", edgecolors=INK, zorder=3)
+
+    def _choose_names(self, labels: bool | Iterable[Label] | None) -> tuple[IntArray, int]:
+        """Give the rows to name, most important first, and how many of them must appear."""
+        if isinstance(labels, str):
+            raise TypeError(f"labels must be True, False or a list, such as [{labels!r}]")
+        if isinstance(labels, Iterable):
+            rows = self.embedding._index.rows(labels)
+            if len(rows) > _MOST_NAMES:
+                raise ValueError(f"a panel holds at most {_MOST_NAMES} names, not {len(rows):,}")
+            return rows, len(rows)
+        count = _MOST_NAMES * bool(labels)
+        if labels is None:
+            is_numbered = all(str(label).isdigit() for label in self.embedding.labels)
+            count = 0 if is_numbered and len(self.embedding) > _DEFAULT_NAMES else _DEFAULT_NAMES
+        rows = np.argsort(-self.degrees, kind="stable")[:count]
+        if self.center is None or labels is False:
+            return rows, 0
+        return np.array([self.center, *rows[rows != self.center]]), 1
+
+
+def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
+    """Give each edge as two rows of the embedding."""
+    graph = None if data is None else as_graph(data)
+    if graph is None or graph.adjacency is None:
+        return np.empty((0, 2), np.int64)
+    return covering_rows(embedding, graph.labels)[np.column_stack(graph._edges()[:2])]
+
+
+def covering_rows(result: Any, labels: list[Label]) -> IntArray:
+    try:
+        return LabelIndex(result.labels).rows(labels)
+    except KeyError as error:
+        raise ValueError(f"the embedding does not cover the data: {error.args[0]}") from None

@@ -1,0 +1,73 @@
+"""Writing nodes' names beside them, where they cover no other name."""
+
+from collections.abc import Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.patheffects import withStroke
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
+
+from mixcurv._types import FloatArray, Label
+from mixcurv.plot._figure import INK, PLAIN_TEXT, shorten
+
+# Where a name may go, in order of preference: to either side of its node, and above or below.
+_PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_GAP = 4.5  # points from the node's centre
+
+
+class _Arranger(Artist):
+    """Places names as the figure is drawn, since only then is their size on the page known."""
+
+    zorder = 0
+
+    def __init__(self, names: list[Annotation], n_required: int) -> None:
+        super().__init__()
+        self.names, self.n_required = names, n_required
+        self.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert self.axes is not None
+        gap = _GAP * self.axes.figure.dpi / 72
+        panel = self.axes.bbox.padded(gap)
+        taken: list[Bbox] = []
+        for rank, name in enumerate(self.names):
+            name.set_visible(True)
+            width, height = name.get_window_extent(renderer).size
+            x, y = self.axes.transData.transform(name.xy)
+            options = []
+            for across, up in _PLACES:
+                shift = across * (gap + width / 2), up * (gap * (1 - abs(across) / 2) + height / 2)
+                box = Bbox.from_bounds(
+                    x + shift[0] - width / 2, y + shift[1] - height / 2, width, height
+                )
+                outside = not (panel.contains(*box.min) and panel.contains(*box.max))
+                options.append((box.count_overlaps(taken) + outside, box, shift))
+            clashes, box, shift = min(options, key=lambda option: option[0])
+            name.xyann = shift[0] * _GAP / gap, shift[1] * _GAP / gap
+            name.set_visible(not clashes or rank < self.n_required)
+            if name.get_visible():
+                taken += [box.padded(gap / 4), Bbox([[x, y], [x, y]]).padded(gap / 2)]
+
+
+def write_names(ax: Axes, labels: Sequence[Label], places: FloatArray, n_required: int) -> None:
+    """Name nodes, most important first. After ``n_required`` of them, crowded ones are hidden."""
+    names = [
+        ax.annotate(
+            shorten(label),
+            tuple(place),
+            (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color=INK,
+            fontsize=8,
+            zorder=5,
+            in_layout=False,
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+            **PLAIN_TEXT,
+        )
+        for label, place in zip(labels, places, strict=True)
+    ]
+    ax.add_artist(_Arranger(names, n_required))

@@ -1,0 +1,196 @@
+import gc
+import io
+import weakref
+from types import SimpleNamespace
+
+import networkx as nx
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+import mixcurv as mc
+
+HOSTILE = ["=1+1", "<b>x</b>", "$a_$", "_hidden"]
+
+
+def hyperbolic(radii, angles, curvature=-1):
+    r, t = np.array(radii, float), np.array(angles, float)
+    points = np.column_stack([np.cosh(r), np.sinh(r) * np.cos(t), np.sinh(r) * np.sin(t)])
+    return mc.Embedding(mc.Space("H2", [curvature]), points)
+
+
+def cloud(signature, count, labels=None):
+    space = mc.Space(signature)
+    return mc.Embedding(space, space.random_points(count, seed=0), labels)
+
+
+def dots(ax):
+    return [item for item in ax.collections if isinstance(item, PathCollection)]
+
+
+def places(ax):
+    return np.asarray(dots(ax)[0].get_offsets())
+
+
+def edges(ax):
+    lines = [item for item in ax.collections if isinstance(item, LineCollection)]
+    return [curve for item in lines if item.zorder == 1 for curve in item.get_segments()]
+
+
+def render(figure):
+    figure.savefig(io.BytesIO(), format="png", dpi=40)
+    return figure
+
+
+def test_a_disk_shows_poincare_coordinates_and_edges_that_meet_the_rim_squarely():
+    (ax,) = mc.plot.embedding(hyperbolic([np.log(3), 2], [0, 2], -4), nx.path_graph(2)).axes
+    assert ax.get_xlabel() == "Poincaré disk" and ax.get_title() == "H2, curvature −4"
+    ends = np.array([[0.5, 0], np.tanh(1) * np.array([np.cos(2), np.sin(2)])])
+    np.testing.assert_allclose(places(ax), ends, atol=1e-12)
+    center = np.linalg.solve(2 * ends, 1 + (ends**2).sum(1))
+    (curve,) = edges(ax)
+    np.testing.assert_allclose(((curve - center) ** 2).sum(1), center @ center - 1)
+    np.testing.assert_allclose(curve[[0, -1]], ends, atol=1e-12)
+
+
+def test_a_cloud_that_would_be_a_rim_is_drawn_at_true_distance_and_marked():
+    emb = hyperbolic([12, 16, 20], [0, 1, 2], -4)
+    (ax,) = mc.plot.embedding(emb).axes
+    assert "true distance from the centre" in ax.get_xlabel()
+    np.testing.assert_allclose(np.hypot(*places(ax).T), [6, 8, 10])
+    assert mc.plot.embedding(emb, view="poincare").axes[0].get_xlabel() == "Poincaré disk"
+
+
+@pytest.mark.parametrize("signature", ["H2", "S2", "E2"])
+def test_a_chosen_centre_is_in_the_middle_with_true_distances_around_it(signature):
+    emb = cloud(signature, 6, list("abcdef"))
+    (ax,) = mc.plot.embedding(emb, center="c", view="equidistant").axes
+    np.testing.assert_allclose(np.hypot(*places(ax).T), emb.distances(["c"])[0], atol=1e-12)
+
+
+def test_a_globes_far_side_is_pale_and_antipodes_get_no_edge():
+    emb = mc.Embedding(mc.Space("S2"), [[1, 0, 0], [-1, 0, 0], [0.6, 0.8, 0]])
+    (ax,) = mc.plot.embedding(emb, nx.Graph([(0, 1), (0, 2)]), center=0).axes
+    assert sorted(dots(ax)[0].get_facecolors()[:, 3] < 1) == [False, False, True]
+    (curve,) = edges(ax)
+    np.testing.assert_allclose(curve[[0, -1]], [[0, 0], [0.8, 0]], atol=1e-12)
+
+
+def test_a_projection_is_marked_with_the_variance_that_it_keeps():
+    points = np.vstack([np.diag([1.0, 3, 2]), -np.diag([1.0, 3, 2])])
+    (ax,) = mc.plot.embedding(mc.Embedding(mc.Space("E3"), points)).axes
+    assert f"projection: {13 / 14:.0%}" in ax.get_xlabel()
+    np.testing.assert_allclose(np.hypot(*places(ax).T), [0, 3, 2] * 2, atol=1e-12)
+
+
+@pytest.mark.parametrize("count", [1, 9])
+def test_every_kind_of_factor_gets_a_panel(count):
+    figure = render(mc.plot.embedding(cloud("H1xS1xE1xH3xS3xS2", count), nx.path_graph(count)))
+    assert [ax.get_title()[:2] for ax in figure.axes] == ["H1", "S1", "E1", "H3", "S3", "S2"]
+    assert all(np.isfinite(places(ax)).all() and len(places(ax)) == count for ax in figure.axes)
+
+
+def test_many_factors_are_cut_short_with_a_note_and_can_be_chosen():
+    emb = cloud("H2^14xS1", 3)
+    assert "first 12 of 15" in mc.plot.embedding(emb).get_suptitle()
+    assert mc.plot.embedding(emb, factors=14).axes[0].get_xlabel() == "circle"
+
+
+def test_edges_follow_labels_and_not_rows():
+    emb = mc.Embedding(mc.Space("E2"), [[0, 0], [5, 5], [1, 0]], ["a", "far", "b"])
+    (curve,) = edges(mc.plot.embedding(emb, nx.Graph([("b", "a")])).axes[0])
+    assert {tuple(curve[0]), tuple(curve[-1])} == {(0, 0), (1, 0)}
+
+
+def test_labels_and_categories_stay_text():
+    emb = cloud("E2", 4, HOSTILE)
+    figure = render(mc.plot.embedding(emb, color=HOSTILE, labels=HOSTILE, legend="$b_$"))
+    for texts in (figure.axes[0].texts, figure.legends[0].get_texts()):
+        assert [text.get_text() for text in texts if text.get_visible()] == HOSTILE
+
+
+def test_visible_names_do_not_overlap():
+    emb = cloud("H2", 120, [f"node number {row}" for row in range(120)])
+    figure = mc.plot.embedding(emb, labels=True)
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts if text.get_visible()]
+    assert 15 < len(boxes) < 120
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_categories_differ_by_colour_or_shape_and_the_rarest_share_grey():
+    figure = mc.plot.embedding(cloud("E2", 40), color=[f"c{row}" for row in range(40)])
+    handles = figure.legends[0].legend_handles
+    assert len({(to_hex(item.get_color()), item.get_marker()) for item in handles}) == 29
+    assert figure.legends[0].get_texts()[-1].get_text() == "others"
+
+
+def test_numbers_get_a_scale_that_is_centred_when_they_have_both_signs():
+    emb = cloud("E2", 3, list("abc"))
+    assert mc.plot.embedding(emb, color={"a": -1.0, "b": 3.0}).axes[1].get_ylim() == (-3, 3)
+    assert mc.plot.embedding(emb, color=[1.0, np.nan, 2.0]).axes[1].get_ylim() == (1, 2)
+
+
+def test_given_axes_are_drawn_on_and_their_figure_returned():
+    figure = Figure()
+    axes = figure.subfigures(1, 2)[0].subplots(1, 2)
+    assert render(mc.plot.embedding(cloud("H2xS1", 3), ax=axes, color=[0, 1, 1])) is figure
+    assert [len(places(ax)) for ax in axes] == [3, 3]
+
+
+def test_anything_with_to_embedding_is_drawn():
+    construction = SimpleNamespace(to_embedding=lambda: cloud("H2", 5))
+    assert len(places(mc.plot.embedding(construction).axes[0])) == 5
+
+
+def test_a_script_keeps_no_figure_alive():
+    figure = weakref.ref(render(mc.plot.embedding(cloud("H2", 3))))
+    gc.collect()
+    assert figure() is None and not pyplot.get_fignums()
+
+
+@pytest.mark.filterwarnings("ignore:.*non-interactive")
+def test_show_hands_the_figure_to_pyplot():
+    figure = mc.plot.embedding(cloud("H2", 3))
+    figure.show()
+    assert pyplot.gcf() is figure
+    pyplot.close(figure)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"center": "0"}, KeyError, "keep their type"),
+        ({"color": [1, 2]}, ValueError, "2 values for 3 points"),
+        ({"color": {"0": 1}}, ValueError, "no key of color"),
+        ({"color": np.zeros((3, 3))}, TypeError, "one number or category"),
+        ({"labels": "a"}, TypeError, "a list"),
+        ({"factors": [2]}, ValueError, "from 0 to 1"),
+        ({"view": "klein"}, ValueError, "view must be"),
+        ({"ax": Figure().add_subplot()}, ValueError, "factors="),
+        ({"data": nx.path_graph(4)}, ValueError, "does not cover"),
+    ],
+)
+def test_bad_options_name_their_cause(options, error, message):
+    with pytest.raises(error, match=message):
+        mc.plot.embedding(cloud("H2xS1", 3), **options)
+
+
+def test_a_notebook_shows_each_picture_exactly_once():
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    cells = {
+        "import mixcurv as mc; emb = mc.Embedding(mc.Space('E2'), [[0, 1], [1, 0]])": 0,
+        "mc.plot.embedding(emb)": 1,
+        "mc.plot.embedding(emb);": 1,
+        "figure = mc.plot.history([2, 1])": 1,
+        "figure": 1,
+        "film = mc.plot.animation([emb, emb]); film": 0,
+    }
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbclient.execute(notebook)
+    shown = [[output.get("data", {}) for output in cell.outputs] for cell in notebook.cells]
+    assert [sum("image/png" in data for data in cell) for cell in shown] == list(cells.values())
+    assert "text/html" in shown[-1][0]
