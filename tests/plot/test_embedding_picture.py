@@ -179,7 +179,8 @@ def test_bad_options_name_their_cause(options, error, message):
         mc.plot.embedding(cloud("H2xS1", 3), **options)
 
 
-def test_a_notebook_shows_each_picture_exactly_once():
+def test_a_notebook_shows_each_picture_exactly_once(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     cells = {
         "import mixcurv as mc; emb = mc.Embedding(mc.Space('E2'), [[0, 1], [1, 0]])": 0,
