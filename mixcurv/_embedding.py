@@ -239,6 +239,9 @@ class Embedding:
 
     def save(self, path: FilePath) -> None:
         """Write a file that `load` reads. An earlier file stays whole if this one fails."""
+        write_archive(path, self._to_archive())
+
+    def _to_archive(self) -> Archive:
         header = {
             "signature": self.space.signature,
             "metric": self.metric,
@@ -250,7 +253,7 @@ class Embedding:
             "curvatures": np.array(self.space.curvatures),
             "history": self.history,
         }
-        write_archive(path, Archive("embedding", header, arrays))
+        return Archive("embedding", header, arrays)
 
 
 def embedding_from_archive(archive: Archive) -> Embedding:

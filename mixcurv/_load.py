@@ -6,8 +6,12 @@ from typing import Any
 from mixcurv._archive import Archive, blame_file, read_archive
 from mixcurv._embedding import embedding_from_archive
 from mixcurv._types import FilePath
+from mixcurv.constructions._result import construction_from_archive
 
-_READERS: dict[str, Callable[[Archive], Any]] = {"embedding": embedding_from_archive}
+_READERS: dict[str, Callable[[Archive], Any]] = {
+    "embedding": embedding_from_archive,
+    "construction": construction_from_archive,
+}
 
 
 def load(path: FilePath) -> Any:
