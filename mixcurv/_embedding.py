@@ -256,6 +256,14 @@ class Embedding:
         return Archive("embedding", header, arrays)
 
 
+def check_embedding(embedding: object) -> None:
+    if not isinstance(embedding, Embedding):
+        raise TypeError(
+            f"embedding must be an Embedding, not a {type(embedding).__name__}; "
+            "mc.Embedding(space, points) makes one, as does a construction's to_embedding()"
+        )
+
+
 def embedding_from_archive(archive: Archive) -> Embedding:
     header, arrays = archive.header, archive.arrays
     return Embedding(

@@ -153,19 +153,6 @@ def karcher_mean(layout: Layout, points: FloatArray, weights: FloatArray | None 
     return Mean(np.concatenate(parts), all(converged), all(unique))
 
 
-def improve_mean(layout: Layout, points: FloatArray, start: FloatArray) -> FloatArray:
-    """Give the local mean that lies downhill from ``start``."""
-    weights = np.full(len(points), 1 / len(points))
-    return np.concatenate(
-        [
-            weights @ points[:, part]
-            if kind == FLAT
-            else _descend(_View(kind, start[part], points[:, part].copy(), weights))[0].center
-            for kind, _, part in factor_columns(layout)
-        ]
-    )
-
-
 def normalized_weights(weights: ArrayLike | None, count: int) -> FloatArray:
     given = np.ones(count) if weights is None else as_floats("weights", weights)
     if given.shape[-1:] != (count,):
