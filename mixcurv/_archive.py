@@ -66,9 +66,15 @@ def replace_atomically(path: FilePath) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"cannot save {value!r}: info may hold strings, numbers, lists and dicts")
+
+
 def write_archive(path: FilePath, archive: Archive) -> None:
     # Bytes, since NumPy's strings take four for each character.
-    header = np.frombuffer(json.dumps(archive.header).encode(), np.uint8)
+    header = np.frombuffer(json.dumps(archive.header, default=_plain).encode(), np.uint8)
     members: dict[str, Any] = {"format_version": FORMAT_VERSION, "kind": archive.kind}
     members.update(archive.arrays, header=header)
     with replace_atomically(path) as file:
@@ -81,7 +87,7 @@ def blame_file(path: FilePath) -> Iterator[None]:
     try:
         yield
     except (
-        EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError,
+        EOFError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError,
         zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
         raise ValueError(

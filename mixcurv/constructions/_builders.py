@@ -134,7 +134,7 @@ def hanging_trees(
     merged, nodes = _contracted(graph, "hanging_trees")
     parents, lengths = _peel(merged)
     hangs = parents >= 0
-    crushed = np.cumsum(hangs) * hangs  # the whole base becomes node 0
+    crushed = np.where(hangs, np.cumsum(hangs), 0)  # the whole base becomes node 0
     joined = np.append(-1, crushed[parents[hangs]]), np.append(0, lengths[hangs])
     forest = plant([joined], crushed[nodes], epsilon, dim)
     core = merged._subgraph(np.flatnonzero(~hangs))

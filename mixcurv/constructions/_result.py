@@ -186,7 +186,9 @@ def construction_from_archive(archive: Archive) -> Construction:
     check_choice("method", header["method"], _METRICS)
     kinds = dict.fromkeys(("parents", "headings", "places"), "int32")
     kinds |= dict.fromkeys(("lengths", "directions", "scales"), "float64")
-    forest = Forest(**{name: np.require(arrays[name], kind, "CW") for name, kind in kinds.items()})
+    forest = Forest(
+        **{name: np.array(arrays[name], kind, order="C") for name, kind in kinds.items()}
+    )
     forest.check(len(labels))
     dim = check_count("dim", header["dim"], forest.directions.shape[1])
     base = anchors = None

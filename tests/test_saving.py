@@ -1,0 +1,211 @@
+import copy
+import errno
+import io
+import json
+import os
+import pickle
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import mixcurv as mc
+
+SAVED = Path(__file__).parent / "saved"
+SPACE = mc.Space("H2xE1xS2", [-4, 0, 0.25])
+LABELS = ["new york", "10", 10, 2.5, 10**30, ("a", (1, 2.0)), (), "é\0\n\udc80", "", False]
+
+
+def make(kind):
+    if kind == "embedding":
+        points = SPACE.random_points(len(LABELS), seed=0)
+        return mc.Embedding(SPACE, points, LABELS, "l1", history=[3, 2], info={"seed": 0})
+    graph = nx.path_graph(LABELS[:6]) if kind == "tree" else nx.cycle_graph(LABELS[:6])
+    graph.add_edges_from((10, leaf) for leaf in LABELS[6:])
+    return getattr(mc.constructions, kind)(graph, epsilon=0.5, dim=3)
+
+
+@pytest.fixture(params=["embedding", "tree", "hanging_trees", "min_distance"])
+def result(request):
+    return make(request.param)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "result.npz"
+
+
+def assert_same(copied, original):
+    assert type(copied) is type(original) and repr(copied) == repr(original)
+    assert repr(copied.labels) == repr(original.labels)
+    assert (copied.space, copied.metric) == (original.space, original.metric)
+    np.testing.assert_array_equal(copied.distances(), original.distances())
+
+
+def rewrite(path, **changes):
+    with np.load(path) as members:
+        arrays = {**members, **changes}
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+
+
+def test_a_saved_result_comes_back_with_its_labels_types(result, path):
+    result.save(path)
+    assert_same(mc.load(path), result)
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda result: pickle.loads(pickle.dumps(result))]
+)
+def test_copies_and_pickles_are_the_same_before_and_after_use(result, duplicate):
+    assert_same(duplicate(result), result)
+    assert_same(duplicate(result), result)
+
+
+def test_an_embedding_keeps_its_history_and_info_even_of_numpy_values(path):
+    info = {"seed": np.int64(3), "rates": np.array([0.5])}
+    mc.Embedding(mc.Space("E1"), [[0]], history=[3, 2], info=info).save(path)
+    loaded = mc.load(path)
+    assert (loaded.history.tolist(), loaded.info) == ([3, 2], {"seed": 3, "rates": [0.5]})
+
+
+def test_a_file_is_plain_arrays_under_exactly_the_name_given(result, tmp_path):
+    result.save(tmp_path / "no suffix")
+    with np.load(tmp_path / "no suffix", allow_pickle=False) as members:
+        assert members["format_version"] == 1
+        assert json.loads(members["header"].tobytes())["labels"][:3] == LABELS[:3]
+        assert all(members[name].dtype != object for name in members)
+
+
+@pytest.mark.parametrize("label", [None, b"bytes", frozenset([1]), (1, None)])
+def test_a_label_that_would_not_come_back_is_refused_before_writing(label, path):
+    with pytest.raises(TypeError, match="cannot save the label"):
+        mc.Embedding(mc.Space("E1"), [[0]], [label]).save(path)
+    assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "disk is full")])
+@pytest.mark.parametrize(("module", "step"), [(np.lib.format, "write_array"), (os, "fsync")])
+def test_a_failed_save_leaves_the_earlier_file_whole(path, monkeypatch, failure, module, step):
+    def fail(*_, **__):
+        raise failure
+
+    path.write_bytes(b"earlier")
+    monkeypatch.setattr(module, step, fail)
+    with pytest.raises(type(failure)):
+        make("embedding").save(path)
+    assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"earlier"
+
+
+def test_saving_through_a_link_keeps_the_link_and_the_files_permissions(path):
+    path.touch(0o600)
+    link = path.with_name("link")
+    link.symlink_to(path)
+    make("embedding").save(link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    assert len(mc.load(path)) == len(LABELS)
+
+
+@pytest.mark.parametrize("method", ["save", "to_csv"])
+def test_a_folder_or_a_missing_one_is_named(method, tmp_path):
+    write = getattr(make("embedding"), method)
+    with pytest.raises(IsADirectoryError, match="it is a folder"):
+        write(tmp_path)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        write(tmp_path / "absent" / "file")
+
+
+def test_a_file_cut_anywhere_is_called_truncated(result, path):
+    result.save(path)
+    whole = path.read_bytes()
+    for size in range(0, len(whole), 97):
+        path.write_bytes(whole[:size])
+        with pytest.raises(ValueError, match=r"result\.npz is truncated"):
+            mc.load(path)
+
+
+def test_a_changed_byte_is_caught_or_harmless(result, path):
+    result.save(path)
+    whole = path.read_bytes()
+    for place in range(0, len(whole), 23):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        try:
+            loaded = mc.load(path)
+        except ValueError as error:
+            assert "result.npz" in str(error)
+        else:
+            assert_same(loaded, result)
+
+
+def written_by(write, *arguments, **options):
+    file = io.BytesIO()
+    write(file, *arguments, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        b"a b\nb c\n",
+        pickle.dumps([1]),
+        written_by(np.save, np.eye(2)),
+        written_by(np.savez, points=np.eye(2)),
+        written_by(np.savez, format_version=1, header=np.array([{}])),
+    ],
+    ids=["text", "pickle", "npy", "npz", "objects"],
+)
+def test_a_foreign_file_is_refused(contents, path):
+    path.write_bytes(contents)
+    with pytest.raises(ValueError, match="not saved by mixcurv"):
+        mc.load(path)
+
+
+@pytest.mark.parametrize("change", [{"format_version": 2, "header": None}, {"kind": "atlas"}])
+def test_a_file_from_a_later_release_asks_for_that_release(change, path):
+    make("embedding").save(path)
+    rewrite(path, **change)
+    with pytest.raises(ValueError, match=r"(upgrade|newer) mixcurv"):
+        mc.load(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["parents", "headings", "places", "anchors", "directions", "base_points"]
+)
+def test_a_construction_whose_tables_disagree_is_refused(name, path):
+    make("hanging_trees").save(path)
+    with np.load(path) as members:
+        table = members[name]
+    for wrong in (table + 100, table[:-1]):
+        rewrite(path, **{name: wrong})
+        with pytest.raises(ValueError, match="damaged"):
+            mc.load(path)
+
+
+# Users keep such files for good, so these are never written again.
+def test_an_embedding_of_format_1_opens():
+    emb = mc.load(SAVED / "embedding-1.npz")
+    assert (emb.labels, emb.space, emb.metric) == (["a", 7, ("b", 2.5)], SPACE, "l1")
+    assert (emb.history.tolist(), emb.info) == ([3, 2], {"seed": 0})
+    assert emb.distance("a", 7) == pytest.approx(np.log(3) / 2 + 1 + np.pi)
+
+
+@pytest.mark.parametrize(
+    ("method", "signature", "graph"),
+    [
+        ("tree", "H3", nx.star_graph("abcde")),
+        ("hanging_trees", "S1xH3", nx.Graph(["ab", "bc", "ca", "ad", "de"])),
+        ("min_distance", "H3^4", nx.Graph(["ab", "bc", "ca", "ad", "de"])),
+    ],
+)
+def test_a_construction_of_format_1_opens(method, signature, graph):
+    result = mc.load(SAVED / f"{method}-1.npz")
+    assert (result.method, result.space.signature, result.bound) == (method, signature, 1.5)
+    assert result.labels == list("abcde")
+    true, found = nx.floyd_warshall_numpy(graph), result.distances()
+    assert (found <= true + 1e-12).all() and (found * 1.5 >= true).all()
+    np.testing.assert_allclose(result.to_embedding().distances(), found)
+
+
+def test_a_constructions_labels_stay_text_in_a_notebook():
+    page = mc.constructions.tree(nx.path_graph(["<b>x</b>", "$a_$"]))._repr_html_()
+    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>" not in page
