@@ -1,23 +1,96 @@
 """``mixcurv embed``: fit a graph or a distance matrix, and score the fit."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import mixcurv as mc
+from mixcurv._archive import check_writable, replace_atomically
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
+
+_OBJECTIVES = ("distortion", "squared_ratio", "stress", "balanced", "neighbors")
+_PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg")
+_PLOT_DPI = 150
+_DEFAULT_DIM = 10
 
 
 def add_parser(subparsers: Any) -> None:
-    parser = subparsers.add_parser("embed", help="embed a graph or a distance matrix")
-    parser.add_argument("--signature", metavar="S", default="auto", help="such as H5xS5")
+    parser = subparsers.add_parser(
+        "embed",
+        help="embed a graph or a distance matrix",
+        description="Embed a graph or a distance matrix, and print the space and the scores.",
+        usage="%(prog)s DATA [--signature S] [--dim N] [--output FILE] [--plot FILE] [options]",
+    )
+    add = parser.add_argument
+    add("--signature", metavar="S", default="auto", help="such as H5xS5 or H2^5 (default: auto)")
+    add("--dim", type=int, metavar="N", help=f"the dimension for auto (default: {_DEFAULT_DIM})")
+    add("--output", metavar="FILE", help="a .csv table, or else a file for mixcurv.load")
+    add("--plot", metavar="FILE", help=f"a picture: {', '.join(_PLOT_FORMATS)}")
     add_data_arguments(parser)
+    add = parser.add_argument_group("fitting").add_argument
+    add(
+        "--objective",
+        choices=_OBJECTIVES,
+        default="distortion",
+        metavar="NAME",
+        help=f"one of {', '.join(_OBJECTIVES)} (default: distortion)",
+    )
+    add("--steps", type=int, metavar="N", help="how many steps the fit takes")
+    add("--checkpoint", metavar="FILE", help="keep the fit's state here, and resume from it")
     add_compute_arguments(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    signature, dim = _read_signature(arguments)
+    _check_outputs(arguments)
     graph = read_data(arguments)
     compute = {name: getattr(arguments, name) for name in ("seed", "device", "threads")}
-    embedding = mc.embed(graph, arguments.signature, **compute)
+    fitting = {name: getattr(arguments, name) for name in ("objective", "steps", "checkpoint")}
+    embedding = mc.embed(graph, signature, dim=dim, **fitting, **compute)
+    if arguments.output:  # at once, so that nothing which follows can lose the fit
+        is_table = arguments.output.lower().endswith(".csv")
+        (embedding.to_csv if is_table else embedding.save)(arguments.output)
     print(embedding.space)
-    print(mc.evaluate(embedding, graph, **compute))
+    print(mc.evaluate(embedding, graph, **compute), flush=True)
+    if arguments.plot:
+        _save_plot(embedding, graph, arguments.plot)
+    if written := [path for path in (arguments.output, arguments.plot) if path]:
+        print(f"Wrote {' and '.join(written)}")
+
+
+def _read_signature(arguments: argparse.Namespace) -> tuple[str, int | None]:
+    if arguments.signature.strip().lower() == "auto":
+        return "auto", _DEFAULT_DIM if arguments.dim is None else arguments.dim
+    dim = mc.Space(arguments.signature).dim
+    if arguments.dim not in (None, dim):
+        raise ValueError(
+            f"{arguments.signature} has dimension {dim}; leave out --dim {arguments.dim}"
+        )
+    return arguments.signature, None
+
+
+def _plot_format(path: str) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in _PLOT_FORMATS:
+        raise ValueError(f"cannot write {path}: a plot must end in .{', .'.join(_PLOT_FORMATS)}")
+    return suffix
+
+
+def _check_outputs(arguments: argparse.Namespace) -> None:
+    if arguments.plot is not None:
+        _plot_format(arguments.plot)
+    roles = {Path(arguments.data).expanduser().resolve(): "DATA"}
+    for name in ("output", "plot", "checkpoint"):
+        if (path := getattr(arguments, name)) is not None:
+            role = roles.setdefault(check_writable(path), f"--{name}")
+            if role != f"--{name}":
+                raise ValueError(f"--{name} would overwrite {role}: both are {path}")
+
+
+def _save_plot(embedding: mc.Embedding, graph: mc.Graph, path: str) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")  # no window, so no display is needed
+    figure = mc.plot.embedding(embedding, graph)
+    with replace_atomically(path) as file:
+        figure.savefig(file, format=_plot_format(path), dpi=_PLOT_DPI)

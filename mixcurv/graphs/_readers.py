@@ -43,7 +43,7 @@ _OPENINGS = {
     "graphml": r"(?:<[?!][^>]*>\s*)*+<graphml\b",
     "gexf": r"(?:<[?!][^>]*>\s*)*+<gexf\b",
 }
-_TABLE_OPTIONS = ("columns", "header", "skip", "delimiter", "comments")
+_TABLE_OPTIONS = ("columns", "header", "delimiter", "comments")
 
 
 def read_graph(
@@ -165,7 +165,8 @@ def _choose_reader(request: Request) -> Callable[[Request], Reading]:
     name = request.format or _EXTENSIONS.get(request.extension)
     if name in ("adjacency", "matrix", "condensed") and request.extension in (".npy", ".mtx"):
         name = request.extension[1:]
-    given = [option for option in _TABLE_OPTIONS if getattr(request, option) not in (None, 0)]
+    given = [option for option in _TABLE_OPTIONS if getattr(request, option) is not None]
+    given += ["skip"] * bool(request.skip)
     if name is None and not request.skip:
         text = request.text.lstrip()
         opens = (key for key, start in _OPENINGS.items() if re.match(start, text, re.I | re.M))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from mixcurv._checks import warn
 from mixcurv.graphs._files import names as known
@@ -42,7 +43,9 @@ def find_layout(table: Table, request: Request) -> Layout:
     width = _usual_width(body)
     if names is None and first_row == 0 and request.header is None:
         names = _find_commented_header(table, width)
-    if names is not None:
+    if names is None:
+        _check_title(table, width)
+    else:
         names = _align_header(table, first_row, names, width)
         width = len(names)
     if request.columns is not None:
@@ -55,9 +58,9 @@ def find_layout(table: Table, request: Request) -> Layout:
             'delimiter, such as delimiter="|", or format="condensed" for a list of distances'
         )
     elif names is None:
-        columns = _choose_by_position(body, range(width), konect_kind(table) is not None)
+        columns = _choose_by_position(table, width)
     else:
-        columns = _choose_by_name(body, names, request)
+        columns = _choose_by_name(table, body, names, request)
     return Layout(first_row, width, names, columns)
 
 
@@ -113,7 +116,7 @@ def _is_header(first: Row, body: Sequence[Row]) -> bool:
         return not recurs and min(numeric, default=2) > 1
     if text_above and not recurs and all_text:
         return True
-    if text_above and not recurs and numeric[:2] == [0, 1] and text_above[0] < 2:
+    if numeric[:2] == [0, 1] and any(at < 2 and cells[at] not in nodes for at in text_above):
         raise ValueError(f"line {line} has both text and numbers above numbers; {_HEADER_ADVICE}")
     if recurs or not known.are_twin_names(*cells[:2]):
         return False
@@ -121,6 +124,16 @@ def _is_header(first: Row, body: Sequence[Row]) -> bool:
     if known.stem(cells[0]) is None:
         return not any(len(node) == 1 and node.isalpha() for node in nodes)
     return known.stem(cells[0]) not in map(known.stem, nodes)
+
+
+def _check_title(table: Table, width: int) -> None:
+    """Refuse lone cells above a table with no header: each is a title, or half an edge."""
+    titles = list(takewhile(lambda row: sum(map(bool, row[1])) == 1, table.sample))
+    if titles and width > 1 and len(titles) < len(table.sample):
+        raise ValueError(
+            f"line {titles[0][0]} has one cell, so an endpoint is empty; if it is a title, pass "
+            f"skip={titles[-1][0]}"
+        )
 
 
 def _find_commented_header(table: Table, width: int) -> list[str] | None:
@@ -166,22 +179,36 @@ def _find_column(column: str | int, names: list[str] | None, width: int) -> int:
     return names.index(column) if column in names else folded.index(column.casefold())
 
 
-def _choose_by_position(body: Sequence[Row], free: Sequence[int], konect: bool) -> tuple[int, ...]:
-    if len(free) > 3 and not konect:  # whose fourth column is a time
-        raise ValueError(
-            f"cannot tell which of the {len(free)} columns hold the edges, and the table is no "
-            f"distance matrix, which is square with a zero diagonal; {COLUMNS_ADVICE}"
-        )
-    if len(free) > 2 and not _is_numeric(body, free[2]):
-        line, cells = next(row for row in body if len(row[1]) > free[2])
-        raise ValueError(
-            f"line {line}: the third cell, {brief(cells[free[2]])}, is not a number; quote labels "
-            f"that hold the delimiter, or {COLUMNS_ADVICE}"
-        )
-    return tuple(free[:3])
+def _neither(table: Table, columns: str) -> ValueError:
+    width = _usual_width(table.sample)
+    size = f"{len(table.lines):,} rows of {width:,} cells"
+    odd = next((row for row in table.sample[1:] if len(row[1]) != width), None)
+    return ValueError(
+        f"cannot tell which of {columns} hold the edges; {COLUMNS_ADVICE}. Nor is the table a "
+        f"distance matrix, which is square with a zero diagonal: it has {size}"
+        + (f", but line {odd[0]} has {len(odd[1]):,}" if odd else "")
+    )
 
 
-def _choose_by_name(body: Sequence[Row], names: list[str], request: Request) -> tuple[int, ...]:
+def _choose_by_position(table: Table, width: int) -> tuple[int, ...]:
+    if width > 3 and konect_kind(table) is None:  # whose fourth column is a time
+        raise _neither(table, f"the {width:,} columns")
+    if width > 2 and not _is_numeric(table.sample, 2):
+        line, third = next(
+            (line, cells[2])
+            for line, cells in table.sample
+            if cells[2:] and not is_number(cells[2])
+        )
+        raise ValueError(
+            f"line {line}: the third cell, {brief(third)}, is not a number; quote labels that "
+            f"hold the delimiter, or {COLUMNS_ADVICE}"
+        )
+    return (0, 1, 2)[:width]
+
+
+def _choose_by_name(
+    table: Table, body: Sequence[Row], names: list[str], request: Request
+) -> tuple[int, ...]:
     weights = known.find_named_weights(names)
     ends = known.find_named_ends(names)
     if ends is None:
@@ -193,10 +220,7 @@ def _choose_by_name(body: Sequence[Row], names: list[str], request: Request) -> 
         if plain and not known.is_id_name(names[free[0]]):
             return tuple(free)
         if len(free) != 2 and not twins:
-            raise ValueError(
-                f"cannot tell which of the columns {_listed(names)} hold the edges, and the table "
-                f"is no distance matrix, which is square with a zero diagonal; {COLUMNS_ADVICE}"
-            )
+            raise _neither(table, f"the columns {_listed(names)}")
         ends = free[0], free[1]
     if request.weights == "ignore":
         return ends
@@ -210,7 +234,6 @@ def _choose_weight(
     body: Sequence[Row], names: list[str], ends: tuple[int, int], named: list[int], wanted: bool
 ) -> tuple[int, ...]:
     filled = {at for _, cells in body for at, cell in enumerate(cells) if cell}
-    named = [at for at in named if at in filled]
     found = named or [
         at
         for at, name in enumerate(names)

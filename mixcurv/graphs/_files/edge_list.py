@@ -95,10 +95,10 @@ def _fit_row(
         return cells + [""] * (layout.width - len(cells))
     if len(cells) > layout.width:
         advice = f"quote labels that hold the delimiter, or {COLUMNS_ADVICE}"
-    elif line == table.sample[0][0]:
-        advice = f"if it is a title or a count, pass skip={line}"
     else:
         advice = "fill in what is missing, or start a remark with #"
+    if line == table.sample[0][0]:
+        advice += f"; if it is a title or a count, pass skip={line}"
     raise ValueError(
         f"line {line} has {len(cells)} cell(s) where others have {layout.width}; {advice}"
     )

@@ -73,7 +73,7 @@ def read_matrix_market(request: Request) -> Reading:
     other = re.compile(rf"^(?![ \t]*+(?:{entry})?[ \t]*$).+", re.MULTILINE)
     if bad := other.search(text, size_line.end() if size_line else 0):
         line = text.count("\n", 0, bad.start()) + 1
-        raise ValueError(f"line {line}: {brief(bad[0])} is no entry of a {layout} {field} matrix")
+        raise ValueError(f"line {line}: {brief(bad[0])} is no {field} entry in {layout} format")
     with _parsing("Matrix Market"):
         matrix = mmread(io.BytesIO(content))
     if layout == "array" and request.format != "adjacency":

@@ -1,5 +1,6 @@
 """Reading distance matrices from text: square or triangular, labelled or not, and PHYLIP."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
@@ -58,16 +59,16 @@ def find_shape(table: Table, request: Request) -> Shape | None:
         for left, part, header, labels in product({0, margin}, _SPANS, headers, (False, True))
     ]
     shapes = [shape for shape in shapes if _fits(shape, rows)]
+    shapes = [shape for shape in shapes if _has_credible_labels(shape, rows)] or shapes * asked
     # So narrow a table may well be an edge list.
     narrow = max(map(len, rows)) <= 3 and not asked
     for shape in shapes:
-        if _has_zero_diagonal(shape, rows) and (not narrow or _is_no_edge_list(shape, rows)):
+        unmistakable = not narrow or _is_no_edge_list(shape, rows)
+        if unmistakable and _has_zero_diagonal(shape, rows):
             return shape
     # With another diagonal, it is read only to be refused for that, or as an adjacency matrix.
-    for shape in shapes:
-        if shape.part == "square" and (asked or _holds_similarities(shape, rows)):
-            return shape
-    return None
+    squares = (shape for shape in shapes if shape.part == "square")
+    return next((shape for shape in squares if asked or _holds_similarities(shape, rows)), None)
 
 
 def _fits(shape: Shape, rows: Sequence[list[str]]) -> bool:
@@ -117,6 +118,21 @@ def _labels_match(shape: Shape, rows: Sequence[list[str]]) -> bool:
     return labelled and {cells[shape.margin] for cells in rows[1:]} <= {*rows[0][-shape.n_nodes :]}
 
 
+def _has_credible_labels(shape: Shape, rows: Sequence[list[str]]) -> bool:
+    """Tell numbers that label a matrix from the first row or column of a damaged, larger one."""
+    across = rows[0][-shape.n_nodes :][:_JUDGED_ROWS] if shape.has_header else []
+    down = [cells[shape.margin] for cells in rows[shape.has_header :] if shape.has_labels]
+    if not (across or down):  # a lone blank on the diagonal is the corner between labels
+        return bool(rows[0][shape.margin]) or not any(rows[-1][shape.margin + len(rows) - 1 :][:1])
+    if not all(map(is_number, across + down)):
+        return True
+    if across and down:
+        corner = "".join(rows[0][: -shape.n_nodes])
+        return not is_number(corner) and re.fullmatch(r"[A-Za-z_ ]*", corner) is not None
+    labels = across or down
+    return labels in ([str(at + first) for at in range(len(labels))] for first in (0, 1))
+
+
 def _is_no_edge_list(shape: Shape, rows: Sequence[list[str]]) -> bool:
     """Judge a table of at most three columns that could be a matrix with a zero diagonal."""
     if shape.part != "square":
@@ -129,7 +145,7 @@ def _is_no_edge_list(shape: Shape, rows: Sequence[list[str]]) -> bool:
 
 
 def _holds_similarities(shape: Shape, rows: Sequence[list[str]]) -> bool:
-    if _labels_match(shape, rows) and (shape.n_nodes > 2 or not is_number(rows[0][0])):
+    if _labels_match(shape, rows):
         return True
     diagonal = {cell for (i, j), cell in _entries(shape, rows).items() if i == j}
     return shape.n_nodes > 2 and len(diagonal) == 1 and _is_symmetric(shape, rows)

@@ -1,0 +1,161 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from graph_views import edges_of
+from scipy import sparse
+from scipy.spatial.distance import squareform
+
+import mixcurv as mc
+
+DISTANCES = np.array([[0.0, 1, 9], [1, 0, 2], [9, 2, 0]])  # no metric
+ADJACENCY = np.array([[0, 2, 0], [2, 0, 4], [0, 4, 0]])
+
+
+def test_networkx_labels_keep_their_type_and_order():
+    graph = mc.as_graph(nx.path_graph([10, (0, "a"), "2", np.int64(1)]))
+    assert graph.labels == [10, (0, "a"), "2", 1]
+    assert type(graph.labels[3]) is int
+
+
+@pytest.mark.parametrize("kind", [nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_arcs_and_parallel_edges_become_the_shortest_edge_and_say_so_once(kind):
+    network = kind()
+    network.add_weighted_edges_from([("a", "b", 1), ("b", "a", 3), ("b", "b", 7)])
+    with pytest.warns(mc.MixcurvWarning, match="1 self-loop.*1 repeated") as caught:
+        assert edges_of(mc.as_graph(network)) == {("a", "b"): 1}
+    assert len(caught) == 1
+    with pytest.warns(mc.MixcurvWarning):
+        assert edges_of(mc.as_graph(network, weights="strength")) == {("a", "b"): 1 / 3}
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf, "far", None, [1], 1j, 10**400])
+def test_a_bad_networkx_weight_names_its_edge(weight):
+    network = nx.Graph([("a", "b"), ("b", "c", {"weight": weight})])
+    with pytest.raises(ValueError, match="between 'b' and 'c'"):
+        mc.as_graph(network)
+    assert mc.as_graph(network, weights="ignore").n_edges == 2
+
+
+def test_isolated_nodes_are_kept_with_one_warning():
+    network = nx.Graph([("a", "b")])
+    network.add_node("alone")
+    with pytest.warns(mc.MixcurvWarning, match="2 connected.*largest_component") as caught:
+        graph = mc.as_graph(network)
+    assert len(caught) == 1
+    assert graph.distances(["alone"]).tolist() == [[np.inf, np.inf, 0]]
+    assert mc.as_graph(graph) is graph
+    assert mc.as_graph(graph, largest_component=True).labels == ["a", "b"]
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix])
+def test_every_sparse_layout_is_an_adjacency_matrix(layout, kind):
+    for dense in (ADJACENCY, np.triu(ADJACENCY)):
+        matrix = kind(dense).tobsr((3, 3)) if layout == "bsr" else kind(dense).asformat(layout)
+        assert edges_of(mc.as_graph(matrix, weights="length")) == {(0, 1): 2, (1, 2): 4}
+
+
+def test_repeated_sparse_entries_add_up_as_in_scipy():
+    matrix = sparse.coo_array(([1, 2], ([0, 0], [1, 1])), shape=(2, 2))
+    assert edges_of(mc.as_graph(matrix)) == {(0, 1): matrix.toarray()[0, 1]}
+
+
+def test_a_stored_zero_is_an_edge_but_not_in_silence():
+    matrix = sparse.coo_array(([0.0, 2, 2], ([0, 0, 1], [1, 2, 2])), shape=(3, 3)).tocsr()
+    assert mc.as_graph(matrix, weights="length").distances()[0, 1] == 0
+    assert mc.as_graph(matrix, weights="strength").n_edges == 2
+    with pytest.warns(mc.MixcurvWarning, match="eliminate_zeros"):
+        mc.as_graph(matrix, weights="ignore")
+    assert matrix.nnz == 3
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [np.float32, np.int16, np.asfortranarray, np.ndarray.tolist, squareform, pd.DataFrame],
+)
+def test_dense_distances_are_used_as_given(convert):
+    graph = mc.as_graph(convert(DISTANCES))
+    assert (graph.labels, graph.n_edges, graph.adjacency) == ([0, 1, 2], 3, None)
+    np.testing.assert_array_equal(graph.distances(), DISTANCES)
+
+
+def test_rounding_is_forgiven_and_the_input_is_not_touched():
+    matrix = np.array([[1e-17, 1], [1 + 1e-15, 0]])
+    matrix.flags.writeable = False
+    assert mc.as_graph(matrix).distances().tolist() == [[0, 1], [1, 0]]
+
+
+def test_identical_rows_are_distances_and_not_adjacency():
+    assert mc.as_graph([[0, 0, 2], [0, 0, 2], [2, 2, 0]]).distances()[0, 1] == 0
+
+
+def test_an_infinite_distance_separates_components():
+    matrix = [[0, 1, np.inf], [1, 0, np.inf], [np.inf, np.inf, 0]]
+    assert mc.as_graph(matrix, largest_component=True).labels == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("index", "columns", "labels"),
+    [
+        (list("abc"), list("abc"), list("abc")),
+        (None, list("abc"), list("abc")),
+        (list("abc"), None, list("abc")),
+        ([7, 8, 9], ["7", "8", "9"], [7, 8, 9]),
+        (["from", "to", "by"], ["from", "to", "by"], ["from", "to", "by"]),
+    ],
+)
+def test_a_dataframe_gives_its_labels(index, columns, labels):
+    assert mc.as_graph(pd.DataFrame(DISTANCES, index, columns)).labels == labels
+
+
+def test_a_dataframes_columns_are_matched_to_its_rows():
+    frame = pd.DataFrame(DISTANCES, list("abc"), list("abc"))[list("cab")]
+    np.testing.assert_array_equal(mc.as_graph(frame).distances(), DISTANCES)
+
+
+def test_a_dataframe_with_named_endpoints_holds_edges():
+    frame = pd.DataFrame({"Weight": [2, 4, 8], "To": [2, 1, 0], "From": [10, 2, 1]})
+    graph = mc.as_graph(frame, weights="length")
+    assert graph.labels == [10, 2, 1, 0]
+    assert edges_of(graph) == {(2, 10): 2, (1, 2): 4, (0, 1): 8}
+
+
+@pytest.mark.parametrize(
+    ("data", "error", "message"),
+    [
+        (nx.to_numpy_array(nx.path_graph(4)), ValueError, "adjacency.*csr_array"),
+        (nx.to_numpy_array(nx.karate_club_graph()), ValueError, "adjacency.*csr_array"),
+        ([[0, 1], [2, 0]], ValueError, "from 0 to 1 is 1.0 and .* from 1 to 0 is 2.0"),
+        ([[0, np.nan], [np.nan, 0]], ValueError, "from 0 to 1 is nan"),
+        ([[0, -1], [-1, 0]], ValueError, "from 0 to 1 is -1"),
+        ([[1, 0.5], [0.5, 1]], ValueError, "similarities"),
+        ([[0, 1], [1]], ValueError, "rows differ in length"),
+        ([["a", "b"], ["b", "c"]], ValueError, "must hold numbers"),
+        (np.ones((5, 2)), ValueError, r"square.*\(5, 2\)"),
+        (np.ones(4), ValueError, "condensed"),
+        (DISTANCES * 1j, TypeError, "complex"),
+        (np.ma.masked_equal(DISTANCES, 9), ValueError, "masked"),
+        (np.broadcast_to(1.0, (60_000, 60_000)), ValueError, "limit of 50,000"),
+        (np.broadcast_to(1.0, 60_000 * 59_999 // 2), ValueError, "limit of 50,000"),
+        (sparse.coo_array((10**9, 10**9)), ValueError, "limit of 50,000,000"),
+        (sparse.csr_array((2, 3)), ValueError, "must be square"),
+        (sparse.csr_array(-ADJACENCY), ValueError, "between 0 and 1 has weight -2"),
+        (nx.Graph(), ValueError, "no nodes"),
+        (pd.DataFrame(DISTANCES, list("abc"), list("abx")), ValueError, "same labels.*'c'"),
+        (pd.DataFrame(DISTANCES, list("aab"), list("aab")), ValueError, "more than once"),
+        (pd.DataFrame(np.ones((2, 3))), ValueError, "make it the index"),
+        (pd.DataFrame({"source": ["a", None], "target": "b"}), ValueError, "row 1: an endpoint"),
+        (None, TypeError, "not NoneType"),
+        ({"a": "b"}, TypeError, "not dict"),
+    ],
+)
+def test_bad_data_is_refused_with_the_cause(data, error, message):
+    with pytest.raises(error, match=message):
+        mc.as_graph(data)
+
+
+def test_weights_are_refused_for_distances():
+    for data in (DISTANCES, mc.as_graph(DISTANCES)):
+        with pytest.raises(ValueError, match="used as given"):
+            mc.as_graph(data, weights="strength")
