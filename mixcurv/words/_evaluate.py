@@ -1,0 +1,224 @@
+"""Scoring word embeddings against human judgements of similarity, and on analogies."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mixcurv import datasets
+from mixcurv._checks import check_choice
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import spans
+from mixcurv._types import BoolArray, FilePath, Float32Array, FloatArray, IntArray
+from mixcurv.geometry import _frames
+from mixcurv.words._packing import heights_and_spatial
+from mixcurv.words._tokens import normalise
+
+By: TypeAlias = Literal["cosine", "distance"]
+Items: TypeAlias = FilePath | Iterable[Sequence[Any]]
+
+_BLOCK_ENTRIES = 2**23  # of the questions × words matrix
+_ROUNDING = 1e-5  # of a float32 product of rows, relative to their lengths
+
+
+@dataclass(frozen=True)
+class WordScore:
+    """A score, with how much of the test the embedding's vocabulary covers.
+
+    Attributes
+    ----------
+    value : float
+        Spearman's ρ or the share of right answers, over the covered items alone.
+    covered, total : int
+        The items whose words are all known, and all items.
+    """
+
+    value: float
+    covered: int
+    total: int
+
+    def __repr__(self) -> str:
+        return f"WordScore({self.value:.3f} on {self.covered:,} of {self.total:,})"
+
+
+def score_similarity(embedding: Embedding, pairs: Items = "ws353", *, by: By = "cosine") -> WordScore:
+    """Give Spearman's rank correlation between human ratings of word pairs and the embedding's.
+
+    Parameters
+    ----------
+    embedding : Embedding
+    pairs : str, path or iterable
+        ``"ws353"``, ``"ws353-similarity"``, ``"ws353-relatedness"``, ``"simlex999"`` or ``"men"``;
+        a file with lines ``word word rating``; or such triples. A word that the embedding lacks
+        is tried in lower case, and failing that its pair is left out.
+    by : {"cosine", "distance"}
+        The cosine in the tangent space at the mean (`Embedding.similarity`), or nearness.
+
+    Examples
+    --------
+    >>> line = mc.Embedding(mc.Space("E1"), [[0], [1], [5]], ["cat", "dog", "car"])
+    >>> pairs = [("cat", "dog", 9), ("dog", "car", 2), ("cat", "car", 1), ("cat", "emu", 5)]
+    >>> mc.words.score_similarity(line, pairs, by="distance")
+    WordScore(1.000 on 3 of 4)
+    """
+    from scipy.stats import spearmanr
+
+    check_choice("by", by, ("cosine", "distance"))
+    items, ratings = [], []
+    for place, item in _read_items(pairs, 3, "two words and a rating"):
+        try:
+            ratings.append(float(item[2]))
+        except (TypeError, ValueError):
+            ratings.append(math.nan)
+        if not math.isfinite(ratings[-1]):
+            raise ValueError(f"{place}: the rating {item[2]!r} is not a number")
+        items.append(item[:2])
+    known, (first, second) = _known_rows(embedding, items, at_least=2)
+    if by == "cosine":
+        directions = _unit_rows(embedding.tangent_features())
+        predicted = (directions[first] * directions[second]).sum(axis=1)
+    else:
+        points = embedding.points
+        predicted = -embedding.space.distance(points[first], points[second], metric=embedding.metric)
+    correlation = spearmanr(predicted, np.array(ratings)[known]).statistic
+    return WordScore(float(correlation), len(first), len(items))
+
+
+def score_analogies(
+    embedding: Embedding, questions: Items = "analogies", *, by: By = "distance"
+) -> WordScore:
+    """Give the share of questions "a is to b as c is to d" that the embedding answers with d.
+
+    The ideal point is a reflected through the midpoint of b and c (Gu et al. 2019). The answer is
+    the word nearest to it in the whole vocabulary, other than a, b and c.
+
+    Parameters
+    ----------
+    embedding : Embedding
+    questions : str, path or iterable
+        ``"analogies"`` for Google's 19,544; a file with lines ``a b c d``; or such quadruples.
+        Words are looked up as in `score_similarity`.
+    by : {"distance", "cosine"}
+        What "nearest" means: as in `Embedding.analogy`, or in angle as seen from the mean.
+
+    Examples
+    --------
+    >>> words = ["man", "king", "woman", "queen", "pear"]
+    >>> plane = mc.Embedding(mc.Space("E2"), [[0, 0], [0, 1], [2, 0], [2, 1], [5, 5]], words)
+    >>> mc.words.score_analogies(plane, [("man", "king", "woman", "queen")])
+    WordScore(1.000 on 1 of 1)
+    """
+    check_choice("by", by, ("cosine", "distance"))
+    items = [item for _, item in _read_items(questions, 4, "four words")]
+    _, rows = _known_rows(embedding, items, at_least=1)
+    if by == "distance" and embedding.metric != "l2":
+        raise ValueError(f'by="distance" needs the metric "l2", not {embedding.metric!r}')
+    judge = _CosineJudge(embedding) if by == "cosine" else _DistanceJudge(embedding)
+    n_right = 0
+    for block in spans(rows.shape[1], _BLOCK_ENTRIES // len(embedding)):
+        a, b, c = embedding.points[rows[:3, block]]
+        ideals = embedding.space.geodesic(a, embedding.space.geodesic(b, c, 0.5), 2.0)
+        n_right += int(judge.is_right(ideals, rows[:3, block].T, rows[3, block]).sum())
+    return WordScore(n_right / rows.shape[1], rows.shape[1], len(items))
+
+
+def _read_items(source: Items, length: int, expected: str) -> Iterator[tuple[str, Sequence[Any]]]:
+    """Give each item with its place. Lines that start with # or : are comments and headings."""
+    items: Iterable[tuple[str, Sequence[Any]]]
+    if isinstance(source, str | os.PathLike):
+        named = isinstance(source, str) and source in datasets.names()
+        path = datasets.path(str(source)) if named else Path(source).expanduser()
+        lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
+        items = (
+            (f"{path}, line {number}", line.split())
+            for number, line in lines
+            if line.strip() and line[0] not in "#:"
+        )
+    else:
+        items = ((f"item {number}", item) for number, item in enumerate(source))
+    for place, item in items:
+        if isinstance(item, str) or len(item) != length:
+            raise ValueError(f"{place}: expected {expected}, not {item!r}")
+        yield place, item
+
+
+def _known_rows(
+    embedding: Embedding, items: list[Sequence[str]], at_least: int
+) -> tuple[BoolArray, IntArray]:
+    """Tell which items have only known words, and give a row of their words' rows for each slot."""
+    if not isinstance(embedding, Embedding):
+        raise TypeError(f"embedding must be an Embedding, not {type(embedding).__name__}")
+    index = embedding._index
+    rows = np.array(
+        [[index.get(word, index.get(normalise(str(word)), -1)) for word in item] for item in items],
+        ndmin=2,
+    )
+    known = (rows >= 0).all(axis=1)[: len(items)]
+    if known.sum() < at_least:
+        raise ValueError(
+            f"only {known.sum()} of the {len(items):,} items have all their words in the "
+            "embedding, which is too few to score"
+        )
+    return known, rows[known].T
+
+
+def _unit_rows(vectors: FloatArray) -> FloatArray:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+class _CosineJudge:
+    def __init__(self, embedding: Embedding) -> None:
+        self._embedding = embedding
+        self._directions = _unit_rows(embedding.tangent_features()).astype(np.float32)
+
+    def is_right(self, ideals: FloatArray, given: IntArray, expected: IntArray) -> BoolArray:
+        layout, mean = self._embedding.space._layout, self._embedding._mean
+        directions = _frames.normal_coordinates(layout, mean, ideals).astype(np.float32)
+        cosines = directions @ self._directions.T
+        np.put_along_axis(cosines, given, -np.inf, axis=1)
+        return (cosines.argmax(axis=1) == expected) & (given != expected[:, None]).all(axis=1)
+
+
+class _DistanceJudge:
+    """Tells exactly whether the expected word is nearest, from few exact distances.
+
+    The summed costs (1 − cos √K d)/K of all pairs are one matrix product. They are at most
+    (cosh(√−K D) − 1)/−K for the whole distance D and the least curvature K, by convexity. So only
+    words under that bound can be nearer than the expected one.
+    """
+
+    def __init__(self, embedding: Embedding) -> None:
+        self._space, self._points = embedding.space, embedding.points
+        self._root = math.sqrt(max(0.0, -min(self._space.curvatures)))
+        spatial, heights, curvatures = self._split(self._points)
+        columns = [-spatial, 1 - curvatures * heights, heights.sum(axis=1, keepdims=True)]
+        self._duals: Float32Array = np.hstack(columns, dtype=np.float32)
+        self._longest = np.linalg.norm(self._duals, axis=1).max()
+
+    def _split(self, points: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        heights, spatial = heights_and_spatial(self._space, points)
+        return np.hstack(spatial), np.column_stack(heights), np.array(self._space.curvatures)
+
+    def is_right(self, ideals: FloatArray, given: IntArray, expected: IntArray) -> BoolArray:
+        spatial, heights, _ = self._split(ideals)
+        queries = np.hstack([spatial, heights, np.ones((len(ideals), 1))], dtype=np.float32)
+        costs = queries @ self._duals.T
+        np.put_along_axis(costs, np.column_stack([given, expected]), np.inf, axis=1)
+        distances = self._space.distance(ideals, self._points[expected])
+        likeliest = costs.argmin(axis=1)
+        right = (given != expected[:, None]).all(axis=1)
+        right &= (self._space.distance(ideals, self._points[likeliest]) >= distances) | np.isinf(
+            costs[np.arange(len(costs)), likeliest]
+        )
+        half_chords = np.sinh(self._root * distances / 2) / self._root if self._root else distances / 2
+        bounds = 2 * half_chords**2 + _ROUNDING * self._longest * np.linalg.norm(queries, axis=1)
+        for question in np.flatnonzero(right):
+            rivals = self._points[costs[question] < bounds[question]]
+            nearest = self._space.pairwise_distances(ideals[question], rivals, threads=1)
+            right[question] = nearest.min(initial=np.inf) >= distances[question]
+        return right
