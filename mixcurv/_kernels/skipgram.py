@@ -7,6 +7,9 @@ coordinates x and its *height* u = (1 − cos √K r)/K. The *cost* of two point
 
 which is cosh d − 1 on the unit hyperboloid, 1 − cos d on the unit sphere and d²/2 in flat space.
 So no formula here asks for a factor's kind, and different kinds can share one vector of lanes.
+
+The *words* around a centre are all scored against the same *targets*: the centre, and one draw of
+negatives. A window's *slots* list its targets and then its words, and its *pairs* run word by word.
 """
 
 from typing import NamedTuple
@@ -77,6 +80,26 @@ def window(tokens: IntArray, position: int, reach: int) -> tuple[int, int]:
 
 
 @shared
+def window_row(
+    tokens: IntArray, negatives: IntArray, context_offset: int, position: int, first: int, slot: int
+) -> int:
+    """Give the table's row for a slot of the window that starts at ``first``."""
+    n_targets = negatives.shape[1] + 1
+    if slot < n_targets:
+        return (negatives[position, slot - 1] if slot else tokens[position]) + context_offset
+    place = first + slot - n_targets
+    return tokens[place + (place >= position)]
+
+
+@shared
+def partners(slot: int, n_targets: int, n_words: int) -> tuple[int, int, int, int]:
+    """Give the range of a slot's partners, its first pair, and the gap between its pairs."""
+    if slot < n_targets:
+        return n_targets, n_targets + n_words, slot, n_targets
+    return 0, n_targets, (slot - n_targets) * n_targets, 1
+
+
+@shared
 def cost(curvature: Real, height: Real, other_height: Real, spatial_product: Real) -> Real:
     return height + other_height - curvature * height * other_height - spatial_product
 
@@ -105,24 +128,24 @@ def _exp(value: Real) -> Real:
 
 
 @shared
-def weight_and_loss(model: Model, measure: Real, label: Real) -> tuple[Real, Real]:
+def weight_and_loss(kind: int, theta: Real, measure: Real, label: Real) -> tuple[Real, Real]:
     """Give the slope of a pair's log-likelihood in its closeness, and the loss.
 
     ``measure`` is d² for the cosh score, whose closeness is −d²/2. Otherwise it is the closeness
     itself: minus the summed costs, or the dot product. ``label`` is 1, or −1 for a negative.
     """
-    if model.score == PROBABILITY:
+    if kind == PROBABILITY:
         likelihood = where(label > ZERO, measure, ONE - measure)
         bounded = minimum(maximum(likelihood, _PROBABILITY_FLOOR), ONE)
         return where(likelihood < ONE, label / bounded, ZERO), log1p(ONE / bounded - ONE)
     score, slope = measure, label
-    if model.score == SUM:
-        score = measure + (model.theta - ONE)
-    elif model.score == COSH:
+    if kind == SUM:
+        score = measure + (theta - ONE)
+    elif kind == COSH:
         distance = minimum(sqrt(maximum(measure, ZERO)), _FARTHEST_PAIR)
         growth = _exp(distance)
         cosh = HALF * (growth + ONE / growth)
-        score = model.theta - cosh
+        score = theta - cosh
         slope = label * (ONE + cosh + FOUR * sqrt(HALF + HALF * cosh)) * _SIXTH  # sinh d / d
     odds_against = _exp(minimum(maximum(ZERO - label * score, -_SATURATED), _SATURATED))
     return slope * odds_against / (ONE + odds_against), log1p(odds_against)
@@ -146,7 +169,9 @@ def step(
     of_pull = inverse_sqrt(maximum(squared * sharpness, ONE))
     cosine = ONE - HALF * curvature * squared * of_pull * of_pull  # Exp, to second order
     of_point = cosine - of_pull * normal
-    spatial = maximum(of_point * (of_point * xx + TWO * of_pull * xp) + of_pull * of_pull * pp, ZERO)
+    spatial = maximum(
+        of_point * (of_point * xx + TWO * of_pull * xp) + of_pull * of_pull * pp, ZERO
+    )
 
     # Settle on the manifold: rescale a sphere's point, and recompute any other's height.
     pole = cosine * (ONE - curvature * height) - curvature * of_pull * rise
@@ -156,5 +181,7 @@ def step(
     shrink = inverse_sqrt(where(on_sphere, length, overreach))
     spatial = spatial * shrink * shrink
     time = sqrt(maximum(ONE - curvature * spatial, ONE))
-    height = where(on_sphere, ONE - pole * shrink, spatial) / where(on_sphere, curvature, ONE + time)
+    height = where(on_sphere, ONE - pole * shrink, spatial) / where(
+        on_sphere, curvature, ONE + time
+    )
     return of_point * shrink, of_pull * shrink, height

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import tempfile
 import weakref
 from collections import defaultdict
@@ -17,7 +18,7 @@ from mixcurv._types import FilePath, Float32Array, IntArray
 from mixcurv.words._tokens import SENTENCE_END, file_tokens, sentence_tokens
 
 Text: TypeAlias = FilePath | Iterable[str] | Iterable[Sequence[str]]
-
+MAX_WINDOW = 100
 
 
 class Corpus:
@@ -68,7 +69,7 @@ class Corpus:
         max_tokens: int | None = None,
         progress: bool | None = None,
     ) -> None:
-        limit = np.inf if max_tokens is None else check_count("max_tokens", max_tokens)
+        limit = sys.maxsize if max_tokens is None else check_count("max_tokens", max_tokens)
         if isinstance(text, str | os.PathLike):
             blocks = file_tokens(text, tokenized, encoding)
         else:
@@ -123,6 +124,12 @@ def _look_up(ids_by_word: dict[str, int], tokens: list[str]) -> IntArray:
         if not isinstance(word, str):
             raise TypeError(f"each token of a sentence must be a string, not {word!r}")
     return ids
+
+
+def check_at_most(name: str, value: object, limit: int) -> int:
+    if (count := check_count(name, value)) > limit:
+        raise ValueError(f"{name} must be at most {limit}, not {value}")
+    return count
 
 
 class Vocabulary:

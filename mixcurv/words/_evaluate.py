@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from mixcurv.geometry import _frames
 from mixcurv.words._packing import heights_and_spatial
 from mixcurv.words._tokens import normalise
 
-By: TypeAlias = Literal["cosine", "distance"]
+By: TypeAlias = Literal["cosine", "distance", "origin"]
 Items: TypeAlias = FilePath | Iterable[Sequence[Any]]
 
 _BLOCK_ENTRIES = 2**23  # of the questions × words matrix
@@ -45,7 +45,9 @@ class WordScore:
         return f"WordScore({self.value:.3f} on {self.covered:,} of {self.total:,})"
 
 
-def score_similarity(embedding: Embedding, pairs: Items = "ws353", *, by: By = "cosine") -> WordScore:
+def score_similarity(
+    embedding: Embedding, pairs: Items = "ws353", *, by: By = "cosine"
+) -> WordScore:
     """Give Spearman's rank correlation between human ratings of word pairs and the embedding's.
 
     Parameters
@@ -55,8 +57,9 @@ def score_similarity(embedding: Embedding, pairs: Items = "ws353", *, by: By = "
         ``"ws353"``, ``"ws353-similarity"``, ``"ws353-relatedness"``, ``"simlex999"`` or ``"men"``;
         a file with lines ``word word rating``; or such triples. A word that the embedding lacks
         is tried in lower case, and failing that its pair is left out.
-    by : {"cosine", "distance"}
-        The cosine in the tangent space at the mean (`Embedding.similarity`), or nearness.
+    by : {"cosine", "distance", "origin"}
+        The cosine in the tangent space at the mean (`Embedding.similarity`); nearness; or the
+        cosine at the origin, which is the usual one for flat vectors.
 
     Examples
     --------
@@ -67,7 +70,7 @@ def score_similarity(embedding: Embedding, pairs: Items = "ws353", *, by: By = "
     """
     from scipy.stats import spearmanr
 
-    check_choice("by", by, ("cosine", "distance"))
+    check_choice("by", by, get_args(By))
     items, ratings = [], []
     for place, item in _read_items(pairs, 3, "two words and a rating"):
         try:
@@ -78,12 +81,14 @@ def score_similarity(embedding: Embedding, pairs: Items = "ws353", *, by: By = "
             raise ValueError(f"{place}: the rating {item[2]!r} is not a number")
         items.append(item[:2])
     known, (first, second) = _known_rows(embedding, items, at_least=2)
-    if by == "cosine":
-        directions = _unit_rows(embedding.tangent_features())
+    if by != "distance":
+        directions = _directions(embedding, by, embedding.points)
         predicted = (directions[first] * directions[second]).sum(axis=1)
     else:
         points = embedding.points
-        predicted = -embedding.space.distance(points[first], points[second], metric=embedding.metric)
+        predicted = -embedding.space.distance(
+            points[first], points[second], metric=embedding.metric
+        )
     correlation = spearmanr(predicted, np.array(ratings)[known]).statistic
     return WordScore(float(correlation), len(first), len(items))
 
@@ -102,8 +107,8 @@ def score_analogies(
     questions : str, path or iterable
         ``"analogies"`` for Google's 19,544; a file with lines ``a b c d``; or such quadruples.
         Words are looked up as in `score_similarity`.
-    by : {"distance", "cosine"}
-        What "nearest" means: as in `Embedding.analogy`, or in angle as seen from the mean.
+    by : {"distance", "cosine", "origin"}
+        What "nearest" means: as in `Embedding.analogy`, or in angle from the mean or the origin.
 
     Examples
     --------
@@ -112,17 +117,19 @@ def score_analogies(
     >>> mc.words.score_analogies(plane, [("man", "king", "woman", "queen")])
     WordScore(1.000 on 1 of 1)
     """
-    check_choice("by", by, ("cosine", "distance"))
+    check_choice("by", by, get_args(By))
     items = [item for _, item in _read_items(questions, 4, "four words")]
     _, rows = _known_rows(embedding, items, at_least=1)
     if by == "distance" and embedding.metric != "l2":
         raise ValueError(f'by="distance" needs the metric "l2", not {embedding.metric!r}')
-    judge = _CosineJudge(embedding) if by == "cosine" else _DistanceJudge(embedding)
+    judge = _DistanceJudge(embedding) if by == "distance" else _CosineJudge(embedding, by)
+    answerable = rows[:, (rows[:3] != rows[3]).all(axis=0)]
     n_right = 0
-    for block in spans(rows.shape[1], _BLOCK_ENTRIES // len(embedding)):
-        a, b, c = embedding.points[rows[:3, block]]
+    for block in spans(answerable.shape[1], _BLOCK_ENTRIES // len(embedding)):
+        given, expected = answerable[:3, block], answerable[3, block]
+        a, b, c = embedding.points[given]
         ideals = embedding.space.geodesic(a, embedding.space.geodesic(b, c, 0.5), 2.0)
-        n_right += int(judge.is_right(ideals, rows[:3, block].T, rows[3, block]).sum())
+        n_right += int(judge.is_right(ideals, given.T, expected).sum())
     return WordScore(n_right / rows.shape[1], rows.shape[1], len(items))
 
 
@@ -157,7 +164,7 @@ def _known_rows(
         [[index.get(word, index.get(normalise(str(word)), -1)) for word in item] for item in items],
         ndmin=2,
     )
-    known = (rows >= 0).all(axis=1)[: len(items)]
+    known = np.all(rows >= 0, axis=1)[: len(items)]
     if known.sum() < at_least:
         raise ValueError(
             f"only {known.sum()} of the {len(items):,} items have all their words in the "
@@ -166,22 +173,23 @@ def _known_rows(
     return known, rows[known].T
 
 
-def _unit_rows(vectors: FloatArray) -> FloatArray:
+def _directions(embedding: Embedding, by: By, points: FloatArray) -> FloatArray:
+    viewpoint = embedding._mean if by == "cosine" else embedding.space.origin
+    vectors = _frames.normal_coordinates(embedding.space._layout, viewpoint, points)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
 class _CosineJudge:
-    def __init__(self, embedding: Embedding) -> None:
-        self._embedding = embedding
-        self._directions = _unit_rows(embedding.tangent_features()).astype(np.float32)
+    def __init__(self, embedding: Embedding, by: By) -> None:
+        self._embedding, self._by = embedding, by
+        self._directions = _directions(embedding, by, embedding.points).astype(np.float32)
 
     def is_right(self, ideals: FloatArray, given: IntArray, expected: IntArray) -> BoolArray:
-        layout, mean = self._embedding.space._layout, self._embedding._mean
-        directions = _frames.normal_coordinates(layout, mean, ideals).astype(np.float32)
+        directions = _directions(self._embedding, self._by, ideals).astype(np.float32)
         cosines = directions @ self._directions.T
         np.put_along_axis(cosines, given, -np.inf, axis=1)
-        return (cosines.argmax(axis=1) == expected) & (given != expected[:, None]).all(axis=1)
+        return cosines.argmax(axis=1) == expected
 
 
 class _DistanceJudge:
@@ -195,27 +203,27 @@ class _DistanceJudge:
     def __init__(self, embedding: Embedding) -> None:
         self._space, self._points = embedding.space, embedding.points
         self._root = math.sqrt(max(0.0, -min(self._space.curvatures)))
-        spatial, heights, curvatures = self._split(self._points)
+        spatial, heights = self._split(self._points)
+        curvatures = np.array(self._space.curvatures)
         columns = [-spatial, 1 - curvatures * heights, heights.sum(axis=1, keepdims=True)]
         self._duals: Float32Array = np.hstack(columns, dtype=np.float32)
         self._longest = np.linalg.norm(self._duals, axis=1).max()
 
-    def _split(self, points: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    def _split(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         heights, spatial = heights_and_spatial(self._space, points)
-        return np.hstack(spatial), np.column_stack(heights), np.array(self._space.curvatures)
+        return np.hstack(spatial), np.column_stack(heights)
 
     def is_right(self, ideals: FloatArray, given: IntArray, expected: IntArray) -> BoolArray:
-        spatial, heights, _ = self._split(ideals)
+        spatial, heights = self._split(ideals)
         queries = np.hstack([spatial, heights, np.ones((len(ideals), 1))], dtype=np.float32)
         costs = queries @ self._duals.T
         np.put_along_axis(costs, np.column_stack([given, expected]), np.inf, axis=1)
         distances = self._space.distance(ideals, self._points[expected])
-        likeliest = costs.argmin(axis=1)
-        right = (given != expected[:, None]).all(axis=1)
-        right &= (self._space.distance(ideals, self._points[likeliest]) >= distances) | np.isinf(
-            costs[np.arange(len(costs)), likeliest]
-        )
-        half_chords = np.sinh(self._root * distances / 2) / self._root if self._root else distances / 2
+        # Most wrong answers lose to the word of least cost, which spares a search.
+        likeliest = self._space.distance(ideals, self._points[costs.argmin(axis=1)])
+        right = (likeliest >= distances) | np.isinf(costs.min(axis=1))
+        halves, root = distances / 2, self._root
+        half_chords = np.sinh(root * halves) / root if root else halves
         bounds = 2 * half_chords**2 + _ROUNDING * self._longest * np.linalg.norm(queries, axis=1)
         for question in np.flatnonzero(right):
             rivals = self._points[costs[question] < bounds[question]]

@@ -1,17 +1,29 @@
 """Cutting files and sentences into blocks of tokens."""
 
+import gzip
+import io
 import itertools
+import lzma
+import re
 import reprlib
 import unicodedata
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from mixcurv._types import FilePath
+from mixcurv.graphs._files.request import _DECOMPRESSORS
 
 SENTENCE_END = "\0"  # no text holds it, so it can stand among the tokens
 MAX_TOKEN_LENGTH = 2**18
 _BLOCK_CHARACTERS = 2**18
 _BLOCK_TOKENS = 2**15
+_ENCODING_ADVICE = (
+    'read it as a Corpus with its encoding, such as encoding="cp1252" or encoding="utf-16". '
+    "A compressed file's name must end in .gz, .bz2, .xz or .zip"
+)
 
 
 class _Separators(dict[int, str]):
@@ -39,10 +51,7 @@ def _block_tokens(blocks: Iterable[str], tokenized: bool, source: object) -> Ite
     unfinished = ""
     for block in blocks:
         if SENTENCE_END in block:
-            raise ValueError(
-                f"{source} holds NUL characters, so it is binary, or text in another encoding; "
-                'for UTF-16 use words.Corpus(path, encoding="utf-16")'
-            )
+            raise ValueError(f"{source} holds NUL characters, so it is no text; {_ENCODING_ADVICE}")
         text = unfinished + (block if tokenized else block.translate(_SEPARATORS))
         unfinished = "" if text[-1].isspace() else text.rsplit(maxsplit=1)[-1]
         if len(unfinished) > MAX_TOKEN_LENGTH:
@@ -55,10 +64,27 @@ def _block_tokens(blocks: Iterable[str], tokenized: bool, source: object) -> Ite
     yield (unfinished if tokenized else normalise(unfinished)).split()
 
 
+def _open_zipped(path: Path, mode: str, encoding: str) -> TextIO:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX/", name)]
+        if len(names) != 1:
+            raise ValueError(f"{path} holds {len(names)} files; a zipped corpus must be just one")
+        return io.TextIOWrapper(archive.open(names[0]), encoding)
+
+
 def file_tokens(path: FilePath, tokenized: bool, encoding: str) -> Iterator[list[str]]:
-    import lzma
-    with (lzma.open if str(path).endswith("xz") else open)(path, "rt", encoding=encoding) as file:
-        yield from _block_tokens(iter(lambda: file.read(_BLOCK_CHARACTERS), ""), tokenized, path)
+    location = Path(path).expanduser()
+    opener = {**_DECOMPRESSORS, ".zip": _open_zipped}.get(location.suffix.lower(), open)
+    try:
+        with opener(location, "rt", encoding=encoding) as file:
+            blocks = iter(lambda: file.read(_BLOCK_CHARACTERS), "")
+            yield from _block_tokens(blocks, tokenized, path)
+    except UnicodeError:
+        raise ValueError(f"{path} is not {encoding} text; {_ENCODING_ADVICE}") from None
+    except LookupError:
+        raise ValueError(f"encoding={encoding!r} is no known text encoding") from None
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path} is damaged or cut short ({error})") from None
 
 
 def _pieces(sentence: Any, tokenized: bool) -> Iterator[list[str]]:

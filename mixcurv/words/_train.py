@@ -12,12 +12,12 @@ from mixcurv._kernels.skipgram import SCORE_CODES, Batch, Model, Packing
 from mixcurv._progress import progress_bar
 from mixcurv._types import Device, FloatArray, IntArray, Seed
 from mixcurv.geometry import Space
-from mixcurv.words._corpus import CorpusLike, Vocabulary
+from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary, check_at_most
 from mixcurv.words._packing import pack, plain_packing, product_packing, unpack
 
 Score: TypeAlias = Literal["sum", "cosh", "dot", "probability"]
 
-MAX_WINDOW = MAX_NEGATIVES = 100
+MAX_NEGATIVES = 100
 _CURVATURE_RANGE = (1e-3, 1e3)  # float32 heights lose the geometry beyond
 _LEARNING_RATES = {"sum": 0.025, "cosh": 0.0125, "dot": 0.05, "probability": 0.01}
 _START_SPREAD = 0.01
@@ -48,15 +48,67 @@ def train(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Embedding:
-    """DOC"""
+    """Learn a point for each word by skip-gram with negative sampling (Gu et al. 2019, §4.2).
+
+    A model gives the chance σ(score) that two words occur together. Training raises it for the
+    words in a window, and lowers it for words drawn at random.
+
+    Parameters
+    ----------
+    corpus : path, iterable of sentences or Corpus
+        Read once, as `Corpus` describes. Make one yourself to keep case and punctuation, to name an
+        encoding, or to train several times.
+    signature : str or Space
+        Curvatures are not learned: they are a Space's own, or else ±1.
+    score : {"sum", "cosh", "dot", "probability"}
+        ``"cosh"`` is the paper's θ − cosh d. ``"sum"`` is faster: θ − 1 less the sum over factors
+        of cosh d − 1 (H), 1 − cos d (S) or d²/2 (E). The others need a flat signature: ``"dot"`` is
+        word2vec's, and ``"probability"`` takes the dot product itself as the chance, with no σ
+        (Assylbekov and Jangeldin 2020).
+    tables : {1, 2}, optional
+        With 2, each word has a second point for its role as context, which is not returned. The
+        default is 1 for distances and 2 for dot products.
+    window : int
+        Each centre looks between 1 and this many words to either side; at most 100.
+    negatives : int
+        Random words for each pair, at most 100. The pairs of one window share a draw.
+    subsample : float or None
+        Words with more than about this share of the text are thinned out, as in word2vec.
+    min_count : int
+        Rarer words are left out.
+    epochs : int
+        Passes over the text, each in a new random order of pieces.
+    learning_rate : float, optional
+        It falls linearly to 0. The default suits the score.
+    theta : float
+        The θ of the two distance scores.
+    seed : int or numpy.random.Generator, optional
+        With ``threads=1`` on the CPU a seed repeats exactly. More threads, or a GPU, update the
+        points without locks: the random draws stay the same, but the points differ between runs.
+    device : {"cpu", "cuda", "auto"}
+    threads : int, optional
+    progress : bool, optional
+
+    Returns
+    -------
+    Embedding
+        Its labels are the words, most frequent first, and its `history` is the loss of a pair.
+
+    Examples
+    --------
+    >>> text = ["cats chase mice", "dogs chase cats", "rain falls on hills"] * 300
+    >>> emb = mc.words.train(text, "H2^2", subsample=None, seed=0, threads=1)
+    >>> emb.distance("cats", "mice") < emb.distance("cats", "rain")
+    True
+    """
     space = signature if isinstance(signature, Space) else Space(signature)
     check_choice("score", score, SCORE_CODES)
     packing = _choose_packing(space, score)
     if tables is None:
         tables = 1 if len(packing.groups) else 2
-    _check_at_most("tables", tables, 2)
-    _check_at_most("window", window, MAX_WINDOW)
-    _check_at_most("negatives", negatives, MAX_NEGATIVES)
+    check_at_most("tables", tables, 2)
+    check_at_most("window", window, MAX_WINDOW)
+    check_at_most("negatives", negatives, MAX_NEGATIVES)
     check_count("epochs", epochs)
     check_positive("theta", theta)
     rate = _LEARNING_RATES[score] if learning_rate is None else learning_rate
@@ -85,7 +137,9 @@ def train(
 
         def run(task: tuple[int, tuple[IntArray, int]]) -> tuple[float, int]:
             number, (pieces, batch_seed) = task
-            first, last = (rate * (1 - done / (epochs * n_batches)) for done in (number, number + 1))
+            first, last = (
+                rate * (1 - done / (epochs * n_batches)) for done in (number, number + 1)
+            )
             outcome = trainer.apply(sampler.draw(pieces, batch_seed, first, last))
             bar.update()
             return outcome
@@ -113,11 +167,6 @@ def train(
     }  # fmt: skip
     points = unpack(space, packing, table)
     return Embedding(space, points, vocabulary.words, history=_history(losses, n_pairs), info=info)
-
-
-def _check_at_most(name: str, value: int, limit: int) -> None:
-    if check_count(name, value) > limit:
-        raise ValueError(f"{name} must be at most {limit}, not {value}")
 
 
 def _choose_packing(space: Space, score: str) -> Packing:

@@ -1,7 +1,6 @@
 """Skip-gram training on the CPU.
 
-The words of a window are scored against the centre word and one shared draw of negatives (the
-*targets*). That is a small matrix product: each row is fetched and moved once for the whole window.
+A window's scores are a small matrix product, so a row is fetched and moved once for all its pairs.
 Threads update the table without locks.
 """
 
@@ -9,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.elementary import where
 from mixcurv._kernels.lanes import WIDTH, Real, lane_sum, load, prefetch, repeat, store
 from mixcurv._kernels.skipgram import (
-    BREAK,
     COSH,
     ONE,
     ZERO,
@@ -23,10 +22,12 @@ from mixcurv._kernels.skipgram import (
     Model,
     Packing,
     cost,
+    partners,
     squared_distance_and_slope,
     step,
     weight_and_loss,
     window,
+    window_row,
 )
 from mixcurv._types import Float32Array, IntArray
 
@@ -35,7 +36,7 @@ _CACHE_LINE = 64
 
 
 class _Scratch(NamedTuple):
-    """One window's work. Slots hold the targets, then the words; pairs run word by word."""
+    """One window's work."""
 
     rows: IntArray  # of the table, for each slot
     points: Float32Array  # a copy of each slot's row
@@ -104,6 +105,16 @@ def _sum_by_factor(_: Any, lanes: Any, stride: Any) -> Any:
     return lanes(lanes, stride), generate
 
 
+@intrinsic
+def _keep_loops_rolled(_: Any) -> Any:
+    """Stop LLVM from unrolling the caller's loops, which all end after a few turns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return types.void(), generate
+
+
 @shared
 def _by_factor(lanes: Real, stride: int) -> Real:
     return lanes if stride == WIDTH else _sum_by_factor(lanes, stride)
@@ -112,6 +123,7 @@ def _by_factor(lanes: Real, stride: int) -> Real:
 @shared
 def _prefetch_ahead(table: Float32Array, model: Model, batch: Batch, position: int) -> None:
     """Fetch the next window's negatives, and the word that is soon to enter a window."""
+    _keep_loops_rolled()
     last = len(batch.tokens) - 1
     word = batch.tokens[min(position + 8, last)]
     upcoming = min(position + 1, last)
@@ -126,27 +138,27 @@ def _prefetch_ahead(table: Float32Array, model: Model, batch: Batch, position: i
 @shared
 def _gather(table: Float32Array, model: Model, batch: Batch, position: int, work: _Scratch) -> int:
     """Copy out a window's rows, label its pairs, and give the number of its words."""
+    _keep_loops_rolled()
     first, last = window(batch.tokens, position, batch.reaches[position])
     n_targets, n_words = len(work.biases), last - first
-    centre = batch.tokens[position]
+    if n_words == 0:
+        return 0
+    for slot in range(n_targets + n_words):
+        row = window_row(batch.tokens, batch.negatives, model.context_offset, position, first, slot)
+        work.rows[slot] = row
+        for column in range(0, table.shape[1], WIDTH):
+            store(work.points, (slot, column), load(table, (row, column)))
     for target in range(n_targets):
-        token = batch.negatives[position, target - 1] if target else centre
-        work.rows[target] = token + model.context_offset
-        label = ONE if target == 0 else (ZERO if token == centre else -ONE)
+        label = ONE if target == 0 else (ZERO if work.rows[target] == work.rows[0] else -ONE)
         for word in range(n_words):
             work.labels[word * n_targets + target] = label
     store(work.labels, n_words * n_targets, ZERO)
-    for word in range(n_words):
-        work.rows[n_targets + word] = batch.tokens[first + word + (first + word >= position)]
-    for slot in range(n_targets + n_words):
-        row = work.rows[slot]
-        for column in range(0, table.shape[1], WIDTH):
-            store(work.points, (slot, column), load(table, (row, column)))
     return n_words
 
 
 @shared
 def _measure_closeness(packing: Packing, n_words: int, work: _Scratch) -> None:
+    _keep_loops_rolled()
     points, duals, n_targets = work.points, work.duals, len(work.biases)
     for target in range(n_targets):
         bias = repeat(ZERO)
@@ -170,6 +182,7 @@ def _measure_closeness(packing: Packing, n_words: int, work: _Scratch) -> None:
 
 @shared
 def _measure_distances(packing: Packing, n_words: int, work: _Scratch) -> None:
+    _keep_loops_rolled()
     points, groups, n_targets = work.points, packing.groups, len(work.biases)
     for word in range(n_words):
         slot = n_targets + word
@@ -193,27 +206,21 @@ def _measure_distances(packing: Packing, n_words: int, work: _Scratch) -> None:
 @shared
 def _weigh(model: Model, rate: float, n_pairs: int, work: _Scratch) -> float:
     """Turn measures into weights, and give the window's loss."""
+    _keep_loops_rolled()
     losses = repeat(ZERO)
     for pair in range(0, n_pairs, WIDTH):
         label = load(work.labels, pair)
-        weight, loss = weight_and_loss(model, load(work.weights, pair), label)
+        weight, loss = weight_and_loss(model.score, model.theta, load(work.weights, pair), label)
         store(work.weights, pair, weight * rate)
         losses += where(label * label > ZERO, loss, ZERO)
     return lane_sum(losses)
 
 
 @shared
-def _partners(slot: int, n_targets: int, n_words: int) -> tuple[int, int, int, int]:
-    """Give the range of a slot's partners, its first pair, and the gap between its pairs."""
-    if slot < n_targets:
-        return n_targets, n_targets + n_words, slot, n_targets
-    return 0, n_targets, (slot - n_targets) * n_targets, 1
-
-
-@shared
 def _pull_alike(slot: int, n_words: int, work: _Scratch) -> None:
     """Sum a slot's partners, where a pair has one weight for all factors."""
-    first, end, first_pair, gap = _partners(slot, len(work.biases), n_words)
+    _keep_loops_rolled()
+    first, end, first_pair, gap = partners(slot, len(work.biases), n_words)
     total = ZERO
     for column in range(0, work.points.shape[1], _TILE):
         left = middle = right = repeat(ZERO)
@@ -234,7 +241,8 @@ def _pull_alike(slot: int, n_words: int, work: _Scratch) -> None:
 
 @shared
 def _pull_by_factor(groups: IntArray, slot: int, n_words: int, work: _Scratch) -> None:
-    first, end, first_pair, gap = _partners(slot, len(work.biases), n_words)
+    _keep_loops_rolled()
+    first, end, first_pair, gap = partners(slot, len(work.biases), n_words)
     for group in range(len(groups)):
         for column in range(groups[group, 0], groups[group, 1], WIDTH):
             pull = total = repeat(ZERO)
@@ -250,6 +258,7 @@ def _pull_by_factor(groups: IntArray, slot: int, n_words: int, work: _Scratch) -
 
 @shared
 def _move(table: Float32Array, packing: Packing, slot: int, work: _Scratch) -> None:
+    _keep_loops_rolled()
     row, groups = work.rows[slot], packing.groups
     if len(groups) == 0:
         for column in range(0, table.shape[1], WIDTH):
@@ -280,11 +289,10 @@ def _move(table: Float32Array, packing: Packing, slot: int, work: _Scratch) -> N
 def _train(
     table: Float32Array, packing: Packing, model: Model, batch: Batch, work: _Scratch
 ) -> tuple[float, int]:
+    _keep_loops_rolled()
     n_targets = len(work.biases)
     loss, n_word_pairs = 0.0, 0
     for position in range(len(batch.tokens)):
-        if batch.tokens[position] == BREAK:
-            continue
         n_words = _gather(table, model, batch, position, work)
         if n_words == 0:
             continue
@@ -300,6 +308,5 @@ def _train(
                 _pull_by_factor(packing.groups, slot, n_words, work)
             else:
                 _pull_alike(slot, n_words, work)
-        for slot in range(n_targets + n_words):
             _move(table, packing, slot, work)
     return loss, n_word_pairs
