@@ -19,6 +19,7 @@ __all__ = ["main"]
 _COMMANDS = [
     "embed",
     "curvature",
+    "words",
 ]
 _USER_ERRORS = (ArithmeticError, DeviceError, MemoryError, OSError, TypeError, ValueError)
 _INTERRUPTED = 130  # the shell's status for Ctrl-C
