@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import depth_first_order
 
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.backend import select_backend, spans
+from mixcurv._kernels.backend import spans
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 
@@ -58,7 +58,6 @@ def embed_base(
     core: Graph, base: Embedding | Space | str | None, epsilon: float, **options: Any
 ) -> tuple[Embedding, float]:
     """Give the base's points, scaled to suit the trees, and their worst-case distortion."""
-    select_backend("cpu", options["threads"])
     if core.n_nodes == 1:
         return Embedding(Space("E1"), [[0]], core.labels), 1.0
     if base is None and core.n_edges == core.n_nodes:
@@ -68,7 +67,9 @@ def embed_base(
     else:
         from mixcurv._embed import embed
 
-        points = embed(core, DEFAULT_SIGNATURE if base is None else base, **options)
+        # Squared errors spare the worst pairs, which are all that the bound depends on.
+        signature = DEFAULT_SIGNATURE if base is None else base
+        points = embed(core, signature, objective="stress", **options)
     least, greatest = _extreme_ratios(points, core, options["threads"])
     if not least:
         return points, math.inf

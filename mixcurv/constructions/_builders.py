@@ -118,7 +118,8 @@ def hanging_trees(
         For the trees, as in `tree`.
     base : Embedding, Space or str, optional
         Points for the base's nodes, in any units, or a signature to fit them in. Left out, a cycle
-        goes exactly on a circle, and any other base is fitted in ``"H5xS5"``.
+        goes exactly on a circle, and any other base is fitted in ``"H5xS5"``. Fits minimise
+        the stress.
     seed, threads, progress
         For that fit, as in `mixcurv.embed`.
 

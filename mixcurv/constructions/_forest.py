@@ -29,8 +29,7 @@ _EXTREME = 1e100  # lengths and scales within this factor of 1 can be squared sa
 _NEGLIGIBLE_DECAY = 200.0  # e^(−length) is 0 from here on, since subnormal numbers are slow
 _ACCURACY = 1e-6  # relative, of distances between ordinary coordinates
 _FURTHEST_LEAF = 300.0  # radii from the origin
-_SKETCH_EDGE = 1.2  # radii; longer edges put a node's grandchildren on the rim of the disc
-_SKETCH_REACH = 14.0  # radii; a screen shows nothing this far out
+SKETCH_REACH = 25.0  # radii; a sketch pulls further nodes in, to where coordinates still work
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +104,11 @@ class Forest:
             above, next_length = parents[node], lengths[node]
             parents[node], lengths[node] = below, length
             node, below, length = above, node, next_length
-        shrink = min(1.0, _SKETCH_EDGE / np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+        shrink = _visible_share(parents, lengths)
         rerooted = plant([(parents, lengths)], self.places[tree], 1.0, self.directions.shape[1])
-        shortened = np.minimum(rerooted.lengths * (shrink / rerooted.scales), _SKETCH_REACH)
+        shortened = np.minimum(rerooted.lengths * (shrink / rerooted.scales), SKETCH_REACH)
         spatial = replace(rerooted, lengths=shortened).points(0)[:, 1:]
-        spatial /= np.maximum(row_norms(spatial) / np.sinh(_SKETCH_REACH), 1)[:, None]
+        spatial /= np.maximum(row_norms(spatial) / np.sinh(SKETCH_REACH), 1)[:, None]
         points = np.column_stack([np.hypot(1, row_norms(spatial)), spatial])
         return points, float(shrink * self.scales[tree])
 
@@ -131,6 +130,15 @@ class Forest:
             and _is_moderate(self.scales)
         ):
             raise ValueError("its tables do not describe trees")
+
+
+def _visible_share(parents: IntArray, lengths: FloatArray) -> float:
+    """Give the factor on the edges at which the branches of a typical node just stay apart."""
+    below = parents >= 0
+    if not below.any():
+        return 1.0
+    degree = max(3, np.median(np.bincount(parents[below])[parents[below]]) + 1)
+    return min(1.0, 2 * np.arccosh(1 / np.sin(np.pi / degree)) / lengths[below].mean())
 
 
 def _is_moderate(values: FloatArray) -> bool:

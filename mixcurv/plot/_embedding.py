@@ -13,7 +13,10 @@ from mixcurv._checks import check_choice, check_count
 from mixcurv._embedding import Embedding
 from mixcurv._labels import LabelIndex
 from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.constructions import Construction
+from mixcurv.constructions._forest import SKETCH_REACH
 from mixcurv.geometry import Space
+from mixcurv.geometry._frames import reach
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
@@ -54,6 +57,8 @@ def embedding(
     Parameters
     ----------
     result : Embedding, or anything with ``to_embedding()``
+        A construction's own curvature would hide all but the nearest nodes, so its trees (the first
+        four) are laid out around ``center`` at a weaker one.
     data : Graph, path, networkx graph or sparse matrix, optional
         Its edges are drawn, and nodes with more of them are larger.
     color : str, sequence or mapping, optional
@@ -85,8 +90,12 @@ def embedding(
     ['H2, curvature −1', 'S1, curvature 1']
     >>> figure.savefig("tree.png")
     """
-    points = as_embedding(result)
+    points = result._sketch(center) if isinstance(result, Construction) else as_embedding(result)
     scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
+    if isinstance(result, Construction):
+        scene.note += "\ntrees are sketched at a weaker curvature"
+        if view == "auto" and reach(points.space._layout, points.points) > SKETCH_REACH - 0.01:
+            view = "poincare"  # the furthest nodes were pulled in, which only a disk's rim hides
     return scene.draw_figure(view, factors, legend, ax)
 
 

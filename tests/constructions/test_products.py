@@ -63,7 +63,6 @@ def test_a_given_base_is_rescaled_and_its_distortion_reported(unit, metric, boun
 
 
 def test_a_base_that_is_no_cycle_is_fitted():
-    pytest.importorskip("mixcurv._embed")
     graph = hang_trees(nx.petersen_graph(), 30, 1)
     result = hanging_trees(graph)
     assert set(result.base.labels) == set(nx.k_core(graph, 2))
