@@ -25,7 +25,7 @@ OBJECTIVES = {
     "balanced": _Loss(ranking=0.02),
     "neighbors": _Loss(ranking=1.0),
 }
-DEFAULT_RATES = {"adam": 0.15, "rsgd": 1.0}
+DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
 DEFAULT_STEPS = 3000
 BATCH = 32
 
