@@ -122,7 +122,7 @@ class EquidistantMap(_Round):
         for radius in rings[(rings > 0) & (rings <= outermost)]:
             ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
             ax.text(
-                0, -radius, f"{radius:g}", ha="center", va="center", color=MUTED, fontsize=7,
+                0, -radius, f"r = {radius:g}", ha="center", va="center", color=MUTED, fontsize=7,
                 zorder=1.5, path_effects=[withStroke(linewidth=2.5, foreground=PAPER)],
             )  # fmt: skip
 

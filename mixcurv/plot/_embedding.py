@@ -199,7 +199,8 @@ class Scene:
         curves = np.stack([chart.place(unit.geodesic(tails, heads, t)) for t in along], axis=1)
         chart.bow(curves)
         curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-        opacity = float(np.clip(1.8 / len(curves) ** 0.28, 0.08, 0.65))
+        density = max(len(curves) / len(points), 1)
+        opacity = float(np.clip(2.4 / len(curves) ** 0.25 / np.sqrt(density), 0.05, 0.75))
         behind = curves[..., 2:] < _HIDDEN
         for shown, alpha in [(~behind, opacity), (behind, opacity * _PALE)]:
             if shown.any():
@@ -218,7 +219,7 @@ class Scene:
     def _draw_nodes(self, ax: Axes, places: FloatArray) -> None:
         count, markers = len(places), self.coloring.markers
         prominence = np.sqrt((self.degrees + 1) / (self.degrees.mean() + 1))
-        areas = np.clip(260 / np.sqrt(count), 1, 40) * np.minimum(prominence, 4)
+        areas = np.clip(450 / count**0.62, 0.8, 44) * np.minimum(prominence, 4)
         areas[markers < 0] *= 0.4
         colors = self.coloring.colors.copy()
         colors[places[:, 2] < _HIDDEN, 3] *= _PALE

@@ -85,7 +85,7 @@ def shorten(label: object) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{value:.3g}".replace("-", "−")
+    return f"{float(f'{value:.3g}'):g}".replace("-", "−")
 
 
 def plain_legend(
