@@ -36,7 +36,7 @@ _EXTENSIONS |= dict.fromkeys((".newick", ".nwk", ".nex", ".nexus"), "newick")
 # give nonsense.
 _OPENINGS = {
     "mtx": r"%+MatrixMarket",
-    "newick": r"#NEXUS|(?:\[[^\]]*\]\s*)?\((?=[^;]*\)[^;,\t]*;\s*(?:\Z|[(\[]))",
+    "newick": r"#NEXUS|(?:\[[^\]]*\]\s*)?\([^;]*+;[ \t]*$",
     "dimacs": r"(?:(?:c|c[ \t].*|[#%].*)?\n)*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$",
     "pajek": r"(?:[ \t]*(?:%.*)?\n)*+\*(?:vertices|network)\b",
     "gml": r"(?:(?:(?:creator|version|#).*)?\n)*+graph\s*\[",

@@ -46,6 +46,7 @@ SAVED_AS = {
     "R write.csv": '"","V1","V2","V3"\n"1","ann","bob",1.5\n"2","bob","cy",2\n"3","cy","dee",0.25',
     "R write.table": '"from" "to" "weight"\n"1" "ann" "bob" 1.5\n"2" "bob" "cy" 2\n'
     '"3" "cy" "dee" 0.25\n',
+    "R, unquoted": "from to weight\n1 ann bob 1.5\n2 bob cy 2\n3 cy dee 0.25\n",
     "notes over lines": 'from,to,note,weight\nann,bob,"a\n\n""b"", c",1.5\nbob,cy,,2\ncy,dee,,.25',
     "semicolons in a note": "from,to,weight,tags\n" + BODY.replace("\n", ",x;y\n"),
     "KONECT with times": "% sym positive\n% 3 4 4\n" + BODY.replace(",", " ").replace("\n", " 9\n"),
@@ -95,6 +96,7 @@ def test_networkx_attribute_dictionaries_give_their_weights(tmp_path, delimiter)
         ("Doe, J;Roe, R\nRoe, R;O'Neil, P", ["Doe, J", "Roe, R", "O'Neil, P"]),
         ("São\u00a0Paulo 東京\n東京 C#", ["São\u00a0Paulo", "東京", "C#"]),
         ("=1+1\t<b>x</b>\n<b>x</b>\t$a_$", ["=1+1", "<b>x</b>", "$a_$"]),
+        ("(0, 0);(0, 1)\n(0, 1);(1, 1)", ["(0, 0)", "(0, 1)", "(1, 1)"]),
         ("v1 v2\nv2 v3", ["v1", "v2", "v3"]),
         ("u v\nv w", ["u", "v", "w"]),
         ("0 1\n1 2", ["0", "1", "2"]),
@@ -145,6 +147,8 @@ RING = "1 2\n2 3\n3 4\n4 5\n5 6\n6 1\n"
         ("6 6\n" + RING, "line 1 may count.*skip=1", {"skip": 1}, 6),
         ("6\n" + RING, "line 1 .*skip=1", {"skip": 1}, 6),
         ("Network 1\n" + RING, "line 1 .*header=True", {"header": True}, 6),
+        ("a b\t1\nb c\t1", 'delimiter=" "', {"delimiter": " "}, 2),
+        ("source,target\n1,2,5\n2,3,5", "line 1 has 2 .*skip=1", {"skip": 1}, 2),
         ("a|b\nb|c", "delimiter=", {"delimiter": "|"}, 2),
         ("a,b,x;y\nb,c,x;z", "delimiter=", {"delimiter": ",", "columns": (0, 1)}, 2),
         ("a,#x\n#x,b\na,b", 'line 2 .*comments=""', {"comments": ""}, 3),
@@ -206,6 +210,7 @@ def test_a_bad_line_is_named_by_its_number(read, row, message, n_above):
     ("text", "message"),
     [
         ("", "no data"),
+        ("(0, 1)\n(1, 2)", "line 1: the edge is in brackets"),
         ("a b far\nb c 1\nc d 1", "line 1: 'far' is not a number"),
         ("new york boston\nboston salem\nsalem lynn", "line 1 has 3 cell"),
         ("a,\na,b\nb,c", "line 1.*an endpoint is empty"),

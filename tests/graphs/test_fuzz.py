@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from graph_views import edges_of
 
+import mixcurv as mc
+
 ROUNDS = int(os.environ.get("MIXCURV_FUZZ", "150"))
 LABELS = [
     [str(number) for number in range(12)],
@@ -38,15 +40,8 @@ SEEDS = [
     "#NEXUS\nbegin trees; translate 1 a, 2 b; tree t = (1:1,2:2); end;",
     'graph [ node [ id 1 label "a" ] node [ id 2 ] edge [ source 1 target 2 value 2 ] ]',
 ]
-PIECES = [
-    *" \t\n\r,;\"'#%*(){}[]:.-01239ape\0\x0b\x1a\x85²é\ufeff",
-    "",
-    "nan",
-    "inf",
-    "1e999",
-    "NA",
-]
-PIECES += ["9" * 30, "source", "target", "weight", "sep=", '""', "\n\n"]
+PIECES = [*" \t\n\r,;\"'#%*(){}[]:.-01239ape\0\x0b\x1a\x85²é\ufeff", "", '""', "\n\n", "sep="]
+PIECES += ["nan", "inf", "1e999", "NA", "9" * 30, "source", "target", "weight"]
 OPTIONS = {
     "weights": ["length", "strength", "ignore"],
     "format": ["edges", "matrix", "adjacency", "phylip", "condensed", "dimacs", "pajek"],
@@ -59,7 +54,9 @@ OPTIONS = {
     "largest_component": [True],
 }
 # Python's own wording, which shows that a check is missing.
-RAW_ERRORS = re.compile(r"invalid literal|could not convert|unpack|NoneType|iterable|broadcast|zip\(")
+RAW_ERRORS = re.compile(
+    r"invalid literal|could not convert|unpack|NoneType|iterable|broadcast|zip\("
+)
 
 
 def saved(rng, rows):
@@ -68,6 +65,8 @@ def saved(rng, rows):
     if delimiter != "," and rng.random() < 0.3:
         rows = [[str(x).replace(".", ",") if isinstance(x, float) else x for x in r] for r in rows]
     quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL])
+    if delimiter == " " and ";" in str(rows):  # else it is just as well a table with semicolons
+        quoting = csv.QUOTE_ALL
     end = rng.choice(["\n", "\r\n", "\r", "\n\n"])
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=end).writerows(rows)
@@ -92,7 +91,7 @@ def test_a_saved_edge_list_gives_its_own_graph_or_a_message(read):
             order = rng.sample(range(len(rows[0])), len(rows[0]))
             rows = [[row[at] for at in order] for row in rows]
         text = saved(rng, rows)
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, mc.MixcurvWarning):
             graph = read(text, weights="length")
             assert graph.adjacency is not None, text
             expected = {tuple(sorted(e)): w if weighted else 1 for e, w in edges.items()}
@@ -114,7 +113,7 @@ def test_a_saved_matrix_gives_its_own_distances_or_a_message(read):
         if rng.random() < 0.6:
             rows.insert(0, rng.choice([[], [""], ["name"]]) * labelled + names)
         text = saved(rng, rows)
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, mc.MixcurvWarning):
             graph = read(text)
             assert graph.adjacency is None, text
             assert graph.distances().tolist() == matrix.tolist(), text

@@ -69,6 +69,11 @@ def test_a_spreadsheet_may_leave_one_half_blank(read, keep, offset):
     np.testing.assert_array_equal(read(frame.to_csv()).distances(), distances(5))
 
 
+def test_words_that_could_name_an_edge_lists_columns_may_label_a_matrix(read):
+    words = ["from", "to", "weight"]
+    assert read(pd.DataFrame(distances(3), words, words).to_csv()).labels == words
+
+
 def test_columns_in_another_order_are_matched_by_label(read):
     frame = pd.DataFrame(distances(5), NAMES[:5], NAMES[:5])
     graph = read(frame[NAMES[4::-1]].to_csv(index_label="species"))
@@ -125,7 +130,8 @@ SQUARE = "0 5 2 7\n5 0 4 5\n2 4 0 6\n7 5 6 0"
         (SQUARE.replace("6", "nan"), "line 3: distance 4 is missing"),
         (SQUARE.replace("6", "-6"), "from 2 to 3 is -6"),
         ("9" + SQUARE[1:], "zero diagonal"),
-        ("n/a" + SQUARE[1:], "zero diagonal"),
+        ("n/a" + SQUARE[1:], "line 1 has both text and numbers"),
+        (",s1,s2,s3,s4\nx,1,2,3,4\ny,2,3,4,5", "it has 3 rows of 5 cells"),
         (SQUARE.partition("\n")[2], "it has 3 rows of 4 cells"),
         (SQUARE.rpartition("\n")[0], "it has 3 rows of 4 cells"),
         ("Distances\n" + SQUARE, "skip=1"),

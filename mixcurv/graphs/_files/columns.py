@@ -123,7 +123,7 @@ def _is_header(first: Row, body: Sequence[Row]) -> bool:
     # Nodes may be called v1 and v2, or u and v, but then so are others.
     if known.stem(cells[0]) is None:
         return not any(len(node) == 1 and node.isalpha() for node in nodes)
-    return known.stem(cells[0]) not in map(known.stem, nodes)
+    return not any(known.are_in_series(cells[0], node) for node in nodes)
 
 
 def _check_title(table: Table, width: int) -> None:
@@ -153,11 +153,12 @@ def _align_header(table: Table, first_row: int, names: list[str], width: int) ->
     if width == len(names) or (width < len(names) and table.delimiter != SPACES):
         return names
     line = table.sample[first_row - 1][0]
-    # R leaves out the name above its row numbers.
+    # R leaves out the name above its row numbers. They are quoted, or else only text in the
+    # third column shows that it is no weight.
     numbers = [cells[0] for _, cells in body]
     counted = all(map(str.isdigit, numbers)) and len(set(numbers)) == len(numbers)
-    from_r = numbers[0] == "1" and known.find_named_ends(names) is not None
-    if width == len(names) + 1 > 2 and counted and (from_r or table.lines[0].startswith('"')):
+    from_r = table.lines[first_row].startswith('"') or not _is_numeric(body, 2)
+    if width == len(names) + 1 > 2 and counted and from_r:
         return ["", *names]
     raise ValueError(
         f"line {line} has {len(names)} cell(s) and the rows below have {width}; name every "
@@ -215,7 +216,9 @@ def _choose_by_name(
         free = [at for at, name in enumerate(names) if at not in weights]
         while len(free) > 2 and known.is_index_name(names[free[0]]):
             free.pop(0)
-        twins = len(free) > 1 and known.are_twin_names(names[free[0]], names[free[1]])
+        first, second, third = ([names[at] for at in free[:3]] + ["", "", ""])[:3]
+        # A longer series, like sample1, sample2, sample3, is no pair of ends.
+        twins = known.are_twin_names(first, second) and not known.are_in_series(second, third)
         plain = len(free) == 3 and not weights and _is_numeric(body, free[2])
         if plain and not known.is_id_name(names[free[0]]):
             return tuple(free)
@@ -237,7 +240,7 @@ def _choose_weight(
     found = named or [
         at
         for at, name in enumerate(names)
-        if at in filled - {*ends} and _is_numeric(body, at)
+        if at in filled and at not in ends and _is_numeric(body, at)
         if not (known.is_index_name(name) or known.is_id_name(name))
     ]
     if len(found) == 1 and (named or wanted):

@@ -33,7 +33,7 @@ def read_edge_list(table: Table, request: Request) -> Reading:
     layout = find_layout(table, request)
     edges = _gather(table, layout, request)
     _check_labels(edges, layout)
-    if request.comments is None:
+    if request.comments is None and table.comments:
         _check_comments(table, layout, edges)
     doubt = ""
     if request.header is None and request.columns is None:
@@ -43,7 +43,8 @@ def read_edge_list(table: Table, request: Request) -> Reading:
             doubt = _doubt_first_edge(edges)
     graph = graph_from_edges(
         list(edges.labels),
-        *edges.ends.T,
+        edges.ends[:, 0],
+        edges.ends[:, 1],
         edges.values,
         weights=request.weights,
         locate=lambda edge: f"line {edges.lines[edge]}",
@@ -117,6 +118,9 @@ def _check_labels(edges: _Edges, layout: Layout) -> None:
                 f"line {_first_line(edges, node)}: the label {brief(label)} runs over several "
                 "lines; is a quotation mark unmatched?"
             )
+    first, second = (edges.labels * 2)[:2]
+    if first[0] + second[-1] in ("()", "[]") and second[-1] not in first:
+        raise ValueError(f"line {edges.lines[0]}: the edge is in brackets; write it without them")
     header = [layout.names[column] for column in layout.columns[:2]] if layout.names else []
     if header and all(name in edges.labels for name in header):
         nodes = [edges.labels.index(name) for name in header]
@@ -127,14 +131,14 @@ def _check_labels(edges: _Edges, layout: Layout) -> None:
 
 def _check_comments(table: Table, layout: Layout, edges: _Edges) -> None:
     """Refuse a comment that may as well be an edge, such as one from a hashtag."""
-    numbered = all(map(is_number, edges.labels[:100]))
+    if all(map(is_number, edges.labels)):
+        return
     for line, text in table.comments:
         if text[1:2] in " \t#%!" or len(cells := table.split(text)) != layout.width:
             continue
-        source, target, *weight = (cells[column] for column in layout.columns)
+        source, _, *weight = (cells[column] for column in layout.columns)
         is_header = layout.names is not None and cells[1:] == layout.names[1:]
-        fits = all(map(is_number, weight)) and (is_number(target) or not numbered)
-        if fits and not is_header and not (numbered and is_number(source[1:])):
+        if all(map(is_number, weight)) and not is_header:
             raise ValueError(
                 f"line {line} may be a comment, or an edge from {brief(source)}; pass "
                 f'comments="{text[0]}" to skip such lines, or comments="" to read them'

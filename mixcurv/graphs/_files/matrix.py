@@ -50,7 +50,7 @@ def find_shape(table: Table, request: Request) -> Shape | None:
     """Find the matrix that a table is. Unless it was asked for, it must be unmistakable."""
     rows = [cells for _, cells in table.sample[: _JUDGED_ROWS + 1]]
     asked = request.format is not None
-    if not rows or (not asked and len(rows[0]) < 10 and find_named_ends(rows[0])):
+    if not rows:
         return None
     margin = min(next(at for at, cell in enumerate(cells) if cell) for cells in rows)
     headers = (False, True) if request.header is None else (request.header,)
@@ -60,6 +60,8 @@ def find_shape(table: Table, request: Request) -> Shape | None:
     ]
     shapes = [shape for shape in shapes if _fits(shape, rows)]
     shapes = [shape for shape in shapes if _has_credible_labels(shape, rows)] or shapes * asked
+    if not asked and find_named_ends(rows[0]):  # unless those words label the rows as well
+        shapes = [shape for shape in shapes if _labels_match(shape, rows)]
     # So narrow a table may well be an edge list.
     narrow = max(map(len, rows)) <= 3 and not asked
     for shape in shapes:

@@ -67,6 +67,10 @@ def stem(name: str) -> str | None:
     return _plain(numbered[1]) if numbered else None
 
 
+def are_in_series(first: str, second: str) -> bool:
+    return stem(first) is not None and stem(first) == stem(second)
+
+
 def are_twin_names(first: str, second: str) -> bool:
     """Say whether two names are like ``node1`` and ``node2``, or ``gene_a`` and ``gene_b``."""
     one, two = _plain(first), _plain(second)

@@ -30,6 +30,7 @@ _MIN_SAMPLE_LINES = 8
 _QUOTED = re.compile(r'"[^"]*"')
 _END_COMMENT = re.compile(r'[ \t]#(?:[ \t][^"]*)?$')
 _SEPARATING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![ \d])")
+_SPACE_THEN_TAB = re.compile(r"\S+ \S+\t[\d.,]+")
 _SPREADSHEET_DELIMITER = re.compile(r"sep=([\t,;|])")
 _NETWORKX_ATTRIBUTES = re.compile(r"([ \t,;])\{(?:'.*)?\}$")
 _NETWORKX_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]+)")
@@ -57,7 +58,7 @@ class Table:
                 done = reader.line_num
         except csv.Error as error:
             raise ValueError(
-                f"line {numbers[done]}: a quotation mark is unmatched, or a cell is too long "
+                f"line {numbers[done]}: a quotation mark is out of place, or a cell is too long "
                 f"({error})"
             ) from None
 
@@ -144,7 +145,14 @@ def _find_delimiter(sample: Sequence[str]) -> str:
     only_numbers = [len(row) > 1 and all(map(is_number, row)) for row in words]
     # A tab after a comma or a semicolon is only padding.
     if is_usual(re.search(r"(?<![,;])\t.", line) for line in lines):
-        return SPACES if all(only_numbers) and is_usual(" " in x for x in lines) else "\t"
+        if all(only_numbers) and is_usual(" " in line for line in lines):
+            return SPACES
+        if all(_SPACE_THEN_TAB.fullmatch(line) for line in lines):
+            raise ValueError(
+                'a space may separate two nodes, or lie within a label; pass delimiter=" " or '
+                'delimiter="\\t"'
+            )
+        return "\t"
     if is_usual(";" in line for line in lines):
         if ";" not in lines[0] and find_named_ends(lines[0].split(",")):
             return ","
