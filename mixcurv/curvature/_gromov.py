@@ -85,7 +85,9 @@ def gromov_delta(
         )
         total += deltas[:size].sum()
         worst = drawn[:, np.argsort(deltas, kind="stable")[-_CLIMBERS:]]
-    bound, witness, diameter = _climb(graph, pool[worst], threads)
+    bound, witness = _climb(graph, pool[worst], threads)
+    outlier = _finite(graph.distances(pool[:1])).argmax()
+    diameter = float(max(_finite(among).max(), _finite(graph.distances([outlier])).max()))
     labels = tuple(graph.labels[row] for row in witness)
     return Hyperbolicity(bound, labels, float(total / samples), diameter, samples)
 
@@ -98,19 +100,22 @@ def _draw_quadruples(rng: np.random.Generator, n_nodes: int, count: int) -> IntA
     return drawn
 
 
+def _finite(values: FloatArray) -> FloatArray:
+    """Count as 0 whatever involves a distance that a matrix lacks."""
+    return np.where(values < np.inf, values, 0.0)
+
+
 def _delta(first: FloatArray, second: FloatArray, third: FloatArray) -> FloatArray:
     low, high = np.minimum(first, second), np.maximum(first, second)
-    with np.errstate(invalid="ignore"):  # a matrix may lack some distances within a component
-        gaps = np.abs(high - np.maximum(low, third))
-    return np.where(gaps < np.inf, gaps / 2, 0.0)
+    with np.errstate(invalid="ignore"):
+        return _finite(np.abs(high - np.maximum(low, third)) / 2)
 
 
-def _climb(graph: Graph, corners: IntArray, threads: int) -> tuple[float, IntArray, float]:
-    """Give the largest δ reached, its corners, and the longest distance met on the way."""
+def _climb(graph: Graph, corners: IntArray, threads: int) -> tuple[float, IntArray]:
+    """Give the largest δ reached, and its corners."""
     climbers = np.arange(corners.shape[1])
     x, y, z = corners[1:]
     to_x, to_y, to_z = (graph.distances(nodes, threads=threads) for nodes in (x, y, z))
-    diameter = 0.0
     for _ in range(4 * _ROUNDS):
         deltas = _delta(
             to_x + to_y[climbers, z, None],
@@ -121,5 +126,4 @@ def _climb(graph: Graph, corners: IntArray, threads: int) -> tuple[float, IntArr
         corners = np.array([x, y, z, deltas.argmax(axis=1)])
         x, y, z = corners[1:]
         to_x, to_y, to_z = to_y, to_z, graph.distances(z, threads=threads)
-        diameter = max(diameter, to_z.max(where=to_z < np.inf, initial=0))
-    return float(deltas.max()), corners[:, deltas.max(axis=1).argmax()], float(diameter)
+    return float(deltas.max()), corners[:, deltas.max(axis=1).argmax()]

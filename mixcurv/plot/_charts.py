@@ -40,6 +40,7 @@ class Chart:
     basis: FloatArray
     kept: float  # the share of the squared distances from the centre that the basis keeps
     reach: float  # the furthest point's distance from the centre, in the data's units
+    clearing: complex  # a direction with few points, for writing the scale along
 
     description = "plane"
     projected = "about the centre"
@@ -121,10 +122,10 @@ class EquidistantMap(_Round):
         rings = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, outermost))
         for radius in rings[(rings > 0) & (rings <= outermost)]:
             ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
-            ax.text(
-                0, -radius, f"r = {radius:g}", ha="center", va="center", color=MUTED, fontsize=7,
-                zorder=1.5, path_effects=[withStroke(linewidth=2.5, foreground=PAPER)],
-            )  # fmt: skip
+            place = radius * self.clearing
+            mark = ax.text(place.real, place.imag, f"r = {radius:g}", color=MUTED, fontsize=7)
+            halo = withStroke(linewidth=2.5, foreground=PAPER)
+            mark.set(ha="center", va="center", zorder=1.5, path_effects=[halo])
 
 
 class Ring(_Round):
@@ -175,11 +176,20 @@ def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, vie
         variances, directions = np.linalg.eigh(local.T @ local)
         basis = directions[:, [-1, -2]]
         kept = variances[-2:].sum() / variances.sum() if variances.any() else 1.0
-    radii = row_norms(local @ basis)
+    projected = local @ basis
+    radii = row_norms(projected)
     kind = _chart_kind(factor, radii, view)
-    chart = kind(factor, center, basis, kept, radii.max())
+    chart = kind(factor, center, basis, kept, radii.max(), _clearing(projected))
     chart.reach *= chart._scale
     return chart
+
+
+def _clearing(projected: FloatArray) -> complex:
+    """Look only up and down, where the rings' labels cannot run into each other."""
+    directions = np.outer([-1j, 1j], np.exp(1j * np.linspace(-0.7, 0.7, 15))).ravel()
+    angles = np.arctan2(projected[:, -1], projected[:, 0])
+    crowding = [np.exp(50 * np.cos(angles - angle)).sum() for angle in np.angle(directions)]
+    return complex(directions[np.argmin(crowding)])
 
 
 def _chart_kind(factor: Factor, radii: FloatArray, view: View) -> type[Chart]:

@@ -33,7 +33,8 @@ class Coloring:
 
     def add_key(self, axes: Sequence[Axes], title: str, *, owns_figure: bool) -> None:
         if self.scale is not None:
-            bar = axes[0].figure.colorbar(self.scale, ax=axes, shrink=0.6, aspect=25, pad=0.03)
+            shrink = 0.6 if len(axes) <= 3 else 0.35  # more panels than that take several rows
+            bar = axes[0].figure.colorbar(self.scale, ax=axes, shrink=shrink, aspect=25, pad=0.03)
             bar.set_label(title, **PLAIN_TEXT)
             bar.ax.spines[:].set_visible(False)
             bar.ax.tick_params(labelsize=9)

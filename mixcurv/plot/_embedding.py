@@ -33,6 +33,7 @@ _MOST_NAMES = 500
 _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become pixels
 _HIDDEN = -0.05  # the height at which a point is round the back of a globe
 _PALE = 0.3
+_CROWDED_EDGES = "#a3acb7"  # a mass of edges turns solid, and must stay lighter than the nodes
 _ANTIPODAL = np.pi - 1e-6
 
 
@@ -52,7 +53,8 @@ def embedding(
     """Draw each factor of an embedding, with the graph's edges as geodesics.
 
     A caption under each panel says how it is drawn. Above two dimensions, that is a projection on
-    the two main directions of the tangent space at the centre.
+    the two main directions of the tangent space at the centre. An edge is drawn through 49 points
+    of its geodesic, or as few as 5 in a large graph.
 
     Parameters
     ----------
@@ -185,7 +187,8 @@ class Scene:
         self._draw_nodes(ax, places)
         if len(self.named):
             labels = [self.embedding.labels[row] for row in self.named]
-            write_names(ax, labels, places[self.named, :2], self.n_required)
+            others = places[:: -(-len(places) // _CROWD), :2]
+            write_names(ax, labels, places[self.named, :2], others, self.n_required)
 
     def _draw_edges(self, ax: Axes, chart: Chart, points: FloatArray) -> None:
         unit = Space(f"{chart.factor.kind}{chart.factor.dim}")
@@ -208,7 +211,7 @@ class Scene:
                 paths = np.array_split(lines, min(len(lines), _MOST_PATHS))
                 collection = LineCollection(
                     [path.reshape(-1, 2) for path in paths],
-                    color=MUTED,
+                    color=_CROWDED_EDGES if len(curves) > 5 * _CROWD else MUTED,
                     alpha=alpha,
                     linewidth=0.4 + 0.7 * opacity,
                     zorder=1,

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 INK, MUTED, FAINT, PAPER = "#22262b", "#5f6873", "#d5dae0", "#f7f9fb"
-# Okabe and Ito's colours, which stay apart under each common form of colour blindness.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+# Okabe and Ito's colours, less the faint yellow. They stay apart for colour-blind readers.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#262626")
 PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 CHART_SIZE = (5.6, 3.8)
 _LONGEST_LABEL = 32

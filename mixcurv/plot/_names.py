@@ -15,6 +15,8 @@ from mixcurv.plot._figure import INK, PLAIN_TEXT, shorten
 # Where a name may go, in order of preference: to either side of its node, and above or below.
 _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 _GAP = 4.5  # points from the node's centre
+_MOST_COVERED = 2  # nodes that a name may hide, unless it is one of the leading few
+_LEADING = 6
 
 
 class _Arranger(Artist):
@@ -22,15 +24,16 @@ class _Arranger(Artist):
 
     zorder = 0
 
-    def __init__(self, names: list[Annotation], n_required: int) -> None:
+    def __init__(self, names: list[Annotation], nodes: FloatArray, n_required: int) -> None:
         super().__init__()
-        self.names, self.n_required = names, n_required
+        self.names, self.nodes, self.n_required = names, nodes, n_required
         self.set_in_layout(False)
 
     def draw(self, renderer: RendererBase) -> None:
         assert self.axes is not None
         gap = _GAP * self.axes.figure.dpi / 72
         panel = self.axes.bbox.padded(gap)
+        nodes = self.axes.transData.transform(self.nodes)
         taken: list[Bbox] = []
         for rank, name in enumerate(self.names):
             name.set_visible(True)
@@ -43,15 +46,19 @@ class _Arranger(Artist):
                     x + shift[0] - width / 2, y + shift[1] - height / 2, width, height
                 )
                 outside = not (panel.contains(*box.min) and panel.contains(*box.max))
-                options.append((box.count_overlaps(taken) + outside, box, shift))
-            clashes, box, shift = min(options, key=lambda option: option[0])
+                covered = box.padded(gap / 3).count_contains(nodes)
+                options.append((box.count_overlaps(taken) + outside, covered, box, shift))
+            clashes, covered, box, shift = min(options, key=lambda option: option[:2])
             name.xyann = shift[0] * _GAP / gap, shift[1] * _GAP / gap
-            name.set_visible(not clashes or rank < self.n_required)
+            fits = not clashes and (covered <= _MOST_COVERED or rank < _LEADING)
+            name.set_visible(fits or rank < self.n_required)
             if name.get_visible():
                 taken += [box.padded(gap / 4), Bbox([[x, y], [x, y]]).padded(gap / 2)]
 
 
-def write_names(ax: Axes, labels: Sequence[Label], places: FloatArray, n_required: int) -> None:
+def write_names(
+    ax: Axes, labels: Sequence[Label], places: FloatArray, nodes: FloatArray, n_required: int
+) -> None:
     """Name nodes, most important first. After ``n_required`` of them, crowded ones are hidden."""
     names = [
         ax.annotate(
@@ -70,4 +77,4 @@ def write_names(ax: Axes, labels: Sequence[Label], places: FloatArray, n_require
         )
         for label, place in zip(labels, places, strict=True)
     ]
-    ax.add_artist(_Arranger(names, n_required))
+    ax.add_artist(_Arranger(names, nodes, n_required))

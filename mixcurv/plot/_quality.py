@@ -92,7 +92,7 @@ def history(results: Any, *, ax: Axes | None = None) -> Figure:
     ax = chart_axes(ax)
     lines = []
     for index, losses in enumerate(curves):
-        lap, hue = divmod(index, len(PALETTE) - 1)  # yellow is too faint for a line
+        lap, hue = divmod(index, len(PALETTE))
         progress = np.linspace(0, 1, len(losses))
         lines += ax.plot(progress, losses, _DASHES[lap % len(_DASHES)], color=PALETTE[hue])
     ax.set(xlabel="share of the run", ylabel="loss", xlim=(0, 1))

@@ -70,7 +70,7 @@ def xi_histogram(
         for values, color, style in zip(samples, PALETTE, styles, strict=False)
     ]
     ax.set(xlabel="curvature" + ", with lengths in mean edges" * (unit != 1), ylabel="share")
-    ax.set_ylim(0, 1.25 * ax.get_ylim()[1])
+    ax.margins(y=0.25)  # room for the legend
     plain_legend(ax, handles, names, loc="upper left")
     return figure_of(ax)
 

@@ -29,6 +29,7 @@ def test_small_graphs_reach_the_delta_of_brute_force(seed):
 def test_a_tree_has_none():
     found = gromov_delta(nx.balanced_tree(3, 4), 1000)
     assert found.lower_bound == found.mean == 0 and len(set(found.witness)) == 4
+    assert found.diameter == 8
 
 
 def test_few_samples_climb_to_near_a_grids_delta_of_39():
