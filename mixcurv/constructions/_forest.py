@@ -137,7 +137,8 @@ def _visible_share(parents: IntArray, lengths: FloatArray) -> float:
     below = parents >= 0
     if not below.any():
         return 1.0
-    degree = max(3, np.median(np.bincount(parents[below])[parents[below]]) + 1)
+    degrees = np.bincount(parents[below])[parents[below]] + 1
+    degree = max(3, np.exp(np.log(degrees).mean()))
     return min(1.0, 2 * np.arccosh(1 / np.sin(np.pi / degree)) / lengths[below].mean())
 
 

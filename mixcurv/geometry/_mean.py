@@ -17,6 +17,7 @@ from mixcurv.geometry._frames import (
     unit_coordinates,
     unit_points,
 )
+from mixcurv.geometry._models import ACCURATE_REACH
 
 _MAX_STEPS = 200
 _LONGEST_STEP = {HYPERBOLIC: 4.0, SPHERICAL: 1.0}  # in radii; the quadratic model ends about here
@@ -49,6 +50,7 @@ class _View:
         self.spread = math.sqrt(np.abs(self.weights) @ self.angles**2)
         self.pull = self.weights @ self.logs
         self.resolution = _NOISE * max(self.center[0], 1.0)
+        self.is_resolved = bool(self.center[0] < math.cosh(ACCURATE_REACH))
 
     def moved(self, step: FloatArray) -> "_View":
         center = unit_points(self.kind, self.center, step[None])[0]
@@ -82,14 +84,14 @@ def _descend(view: _View) -> tuple[_View, bool]:
     """Take Newton steps, halved until they lower the variance. Say whether they converged."""
     for _ in range(_MAX_STEPS):
         if np.linalg.norm(view.pull) <= _TOLERANCE * view.spread + view.resolution:
-            return view, True
+            return view, view.is_resolved
         step = view.newton_step()
         while (trial := view.moved(step)).variance > view.variance + _NOISE * view.spread**2:
             step = step / 2
             if np.linalg.norm(step) <= view.resolution:
-                return view, True  # no float64 point nearby is better
+                return view, view.is_resolved  # no float64 point nearby is better
         if np.linalg.norm(step) <= view.resolution:
-            return trial, True
+            return trial, trial.is_resolved
         view = trial
     return view, False
 

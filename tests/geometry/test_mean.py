@@ -126,6 +126,11 @@ def test_a_search_that_is_cut_short_warns(monkeypatch):
         H2.mean([polar(5, 0), polar(3, 2), polar(4, 4)])
 
 
+def test_a_mean_too_far_out_for_float64_warns():
+    with pytest.warns(mc.MixcurvWarning, match="not converged"):
+        H2.mean([polar(1, 1), polar(2, 1)], [-1000, 1001])
+
+
 def test_means_broadcast_over_sets_of_points_and_of_weights():
     points = H2.random_points(3, seed=0)
     np.testing.assert_allclose(H2.mean(points, np.eye(3)), points)
