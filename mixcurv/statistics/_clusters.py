@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from tqdm.std import tqdm
 
 from mixcurv._checks import check_count, warn
 from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._kernels.cpu.neighbors import step_center
+from mixcurv._progress import progress_bar
 from mixcurv._types import FloatArray, IntArray, Seed
 from mixcurv.statistics._neighbors import search
 
@@ -77,7 +79,7 @@ def _moved_centers(backend: Backend, embedding: Embedding, clusters: Clusters) -
 
 
 def _lloyd(
-    backend: Backend, embedding: Embedding, centers: FloatArray, tolerance: float
+    backend: Backend, embedding: Embedding, centers: FloatArray, tolerance: float, bar: tqdm
 ) -> Clusters:
     """Alternate between assigning points and moving each centre one step towards its mean."""
     before = math.inf
@@ -86,6 +88,7 @@ def _lloyd(
             backend, embedding.space._layout, "l2", embedding.points, centers, 1
         )
         clusters = Clusters(rows[:, 0], centers, float((distances**2).sum()))
+        bar.update()
         if before - clusters.inertia <= tolerance * clusters.inertia:
             return clusters
         before, centers = clusters.inertia, _moved_centers(backend, embedding, clusters)
@@ -100,6 +103,7 @@ def k_means(
     restarts: int = 5,
     seed: Seed = None,
     threads: int | None = None,
+    progress: bool | None = None,
 ) -> Clusters:
     """Group the points around ``k`` centres, each the Karcher mean of its cluster.
 
@@ -113,6 +117,8 @@ def k_means(
         How many k-means++ starts to try. The best is run to convergence.
     seed : int or Generator, optional
     threads : int, optional
+    progress : bool, optional
+        By default terminals and notebooks count the rounds, once they have taken a second.
 
     Examples
     --------
@@ -126,9 +132,10 @@ def k_means(
         raise ValueError(f"k is {k:,}, but there are only {len(embedding):,} points")
     if embedding.points.size < _THREADED_COORDINATES:
         backend = Backend("cpu", 1)
-    trials = (
-        _lloyd(backend, embedding, _spread_seeds(backend, embedding, k, rng), _ROUGH)
-        for _ in range(check_count("restarts", restarts))
-    )
-    best = min(trials, key=lambda clusters: clusters.inertia)
-    return _lloyd(backend, embedding, best.centers, _SETTLED)
+    with progress_bar(0, "k-means", " rounds", progress) as bar:
+        trials = (
+            _lloyd(backend, embedding, _spread_seeds(backend, embedding, k, rng), _ROUGH, bar)
+            for _ in range(check_count("restarts", restarts))
+        )
+        best = min(trials, key=lambda clusters: clusters.inertia)
+        return _lloyd(backend, embedding, best.centers, _SETTLED, bar)
