@@ -6,6 +6,7 @@ parsed arguments.
 
 import argparse
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -38,12 +39,14 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and give its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # which may lack symbols such as ≥
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(
         prog="mixcurv",
         description="Embed graphs, distances and words in products of hyperbolic, spherical and "
         "flat spaces.",
     )
-    parser.add_argument("--version", action="version", version=f"mixcurv {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"mixcurv {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
         importlib.import_module(f"mixcurv.cli.{command}").add_parser(subparsers)

@@ -13,7 +13,7 @@ _FILE_OPTIONS = (
 )  # fmt: skip
 _KEYWORD = re.compile(
     rf"\b(weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
-    r"""=(True|False|\d+|\([^)]*\)|"[^"]*"|'[^']*')"""
+    r"""=(True|False|\d+|\((?:'[^']*'|[^)'])*\)|"[^"]*"|'[^']*')"""
 )
 
 
@@ -67,7 +67,7 @@ def read_data(arguments: argparse.Namespace) -> Graph:
         raise FileNotFoundError(f"{data} is neither a file nor a data set's name, such as karate")
     else:
         graph, layout, _ = read_file(data, largest, weights=weights, **given)
-    print(f"Read {data} as {layout}: {_size(graph)}", flush=True)
+    print(f"Read {data} ({layout}): {_size(graph)}", flush=True)
     return graph
 
 

@@ -52,7 +52,7 @@ def read_edge_list(table: Table, request: Request) -> Reading:
     if layout.names is None:
         return Reading(graph, "an edge list with no header", doubt)
     used = ", ".join(repr(layout.names[column]) for column in layout.columns)
-    return Reading(graph, f"an edge list, from the columns {used}")
+    return Reading(graph, f"an edge list with the columns {used}")
 
 
 def _gather(table: Table, layout: Layout, request: Request) -> _Edges:
