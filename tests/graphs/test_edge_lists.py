@@ -199,7 +199,7 @@ def test_thousands_separators_need_the_decimal_option(read, text, decimal, lengt
         ('x,y,"1,5"', "decimal mark"),
     ],
 )
-@pytest.mark.parametrize("n_above", [3, 70_000])
+@pytest.mark.parametrize("n_above", [3, 5000])
 def test_a_bad_line_is_named_by_its_number(read, row, message, n_above):
     above = "# note\n\n" + "a,b,1.5\n" * n_above
     with pytest.raises(ValueError, match=rf"data\.txt: line {n_above + 3}\b.*{message}"):

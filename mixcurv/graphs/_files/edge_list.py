@@ -16,7 +16,7 @@ from mixcurv.graphs._files.numbers import NumberReader, brief, is_number
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import SPACES, Table, trim
 
-_BATCH_ROWS = 2**16
+_BATCH_ROWS = 2**11  # few enough that their cells stay in the cache
 # With fewer edges or numbered nodes than this, an oddity is likely to be chance.
 _TELLING_COUNT = 5
 _WEIGHT_ADVICE = 'weights="ignore" leaves the weights out'
@@ -79,7 +79,7 @@ def _gather(table: Table, layout: Layout, request: Request) -> _Edges:
             del picked[2::3]
         if bipartite:  # KONECT numbers each side from 1
             picked = [f"{('left', 'right')[at % 2]} {name}" for at, name in enumerate(picked)]
-        ends.append(np.fromiter(map(index.__getitem__, map(str.strip, picked)), np.int32))
+        ends.append(np.array(itemgetter(*map(str.strip, picked))(index), np.int32))
     given = np.concatenate(values) if values else None
     return _Edges(list(index), np.concatenate(ends).reshape(-1, 2), given, lines)
 

@@ -14,7 +14,7 @@ from mixcurv.graphs._files.numbers import NumberReader, is_number, is_zero
 from mixcurv.graphs._files.request import Request
 from mixcurv.graphs._files.table import Table, trim
 
-_BATCH_CELLS = 2**17
+_BATCH_CELLS = 2**13  # few enough to stay in the cache
 _JUDGED_ROWS = 8
 _BLANKS = frozenset({"", "-", "NA"})  # in the half or on the diagonal that a triangle leaves out
 _PHYLIP_NAME_WIDTH = 10

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, islice
-from typing import TypeAlias
+from itertools import compress, islice, repeat
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -47,11 +47,19 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Split the lines. Cells may have spaces around them, and empty cells may follow."""
-        numbers = self.numbers.data
-        if self.delimiter == SPACES and all('"' not in x and x.isascii() for x in self.lines):
-            yield from zip(numbers, map(str.split, self.lines), strict=True)
-            return
-        reader, done = _csv_reader(self.lines, self.delimiter), 0
+        if not self._is_plain:
+            return self._quoted_rows()
+        delimiter = None if self.delimiter == SPACES else self.delimiter
+        return zip(self.numbers.data, map(str.split, self.lines, repeat(delimiter)), strict=True)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether ``str.split`` will do, which knows no quotes and splits at no-break spaces."""
+        text = "".join(self.lines)
+        return '"' not in text and (self.delimiter != SPACES or text.isascii())
+
+    def _quoted_rows(self) -> Iterator[Row]:
+        numbers, reader, done = self.numbers.data, _csv_reader(self.lines, self.delimiter), 0
         try:
             for cells in reader:
                 yield numbers[done], cells
@@ -121,7 +129,7 @@ def _keep_weight(attributes: re.Match[str]) -> str:
     return attributes[1] + (weight[1] if weight else "1")
 
 
-def _csv_reader(lines: Iterable[str], delimiter: str):  # type: ignore[no-untyped-def]
+def _csv_reader(lines: Iterable[str], delimiter: str) -> Any:
     if delimiter == SPACES:
         lines = (line.strip().replace("\t", " ") for line in lines)
     # With its line end, so that a cell which runs over several lines can be recognised.
