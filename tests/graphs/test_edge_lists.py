@@ -298,3 +298,10 @@ def test_a_file_too_large_for_memory_is_refused_before_it_is_read(tmp_path):
         file.truncate(2**41)  # a hole, which takes no disk
     with pytest.raises(MemoryError, match="GB of memory"):
         mc.read_graph(tmp_path / "huge.txt")
+
+
+def test_labels_stay_with_their_rows_through_saving_and_loading(read, tmp_path):
+    graph = read("10,2\n2,1\n1,new york")
+    mc.Embedding(mc.Space("E1"), [[0], [1], [2], [3]], graph.labels).save(tmp_path / "a.npz")
+    loaded = mc.load(tmp_path / "a.npz")
+    assert [loaded[label][0] for label in ("10", "2", "1", "new york")] == [0, 1, 2, 3]

@@ -21,7 +21,7 @@ Row: TypeAlias = tuple[int, list[str]]  # a line's number and its cells
 SPACES = " "  # as a delimiter, any run of spaces and tabs
 _COMMENT_MARKS = "#%"
 _BLANK = " \t,;\x1a"  # what an empty row is made of; some DOS files end in Ctrl-Z
-_BYTES_PER_LINE = 250
+_BYTES_PER_LINE = 300  # at the peak of reading an edge list
 # The layout is judged from the top of a file, and the rest is held to it.
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARACTERS = 2**18
