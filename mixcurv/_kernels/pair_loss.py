@@ -18,19 +18,25 @@ from mixcurv._kernels.trainer import (
     BALL_HEAD,
     CONFORMAL,
     DRIFT,
+    FADE,
     GAIN,
+    REPULSION,
     INVERSE_THRESHOLD,
+    IS_MEASURING,
     IS_SQUARED,
     LIMIT,
     LOSS,
     MARGIN,
     MAX_WEIGHT,
+    NEAR_SAMPLES,
     NO_PATH,
     PAIRS,
     POWER,
     RANK_WEIGHT,
     SUMS_HEAD,
     THRESHOLD_SLOPE,
+    NearPairs,
+    Plan,
 )
 
 # For each end of a pair, +1 if the other end is its neighbour and −1 if not; then a weight.
@@ -55,7 +61,7 @@ def clamp(value: Real, limit: Real) -> Real:
 
 
 @shared
-def measure_ball(
+def _measure_ball(
     own: Table,
     partner: Table,
     chart: int,
@@ -93,7 +99,7 @@ def measure_ball(
 
 
 @shared
-def measure_sphere_or_flat(
+def _measure_sphere_or_flat(
     kind: int,
     own: Table,
     partner: Table,
@@ -141,10 +147,10 @@ def measure_factor(
     factor, kind, start, width, chart = place
     note, gaps = NOTES_PER_FACTOR * factor, NOTES_PER_FACTOR * n_factors + start
     if kind == HYPERBOLIC:
-        return measure_ball(
+        return _measure_ball(
             own, partner, chart, width, radius * radius, is_measuring, notes, note, gaps
         )
-    return measure_sphere_or_flat(
+    return _measure_sphere_or_flat(
         kind, own, partner, chart, width, radius * radius, is_measuring, notes, note, gaps
     )
 
@@ -171,7 +177,7 @@ def pull_factor(
 
 
 @shared
-def distance_slope(
+def _distance_slope(
     distance: Real, inverse: Real, share: Real, controls: Table, is_measuring: bool, sums: Table
 ) -> Real:
     """Give the slope in d of the loss on d/D, with its corner rounded."""
@@ -191,16 +197,20 @@ def distance_slope(
 
 
 @shared
-def _trespass(distance: Real, side: Real, node: Table, margin: float) -> Real:
-    """Give, from 0 to 1, how far a pair is on the wrong side of one node's threshold."""
+def _pressure(distance: Real, side: Real, node: Table, controls: Table) -> Real:
+    """Give the ranking loss's slope in d over one node's threshold.
+
+    It rises across the margin, then fades, so that hopeless pairs do not rule the fit.
+    """
     excess = side * (distance * get(node, INVERSE_THRESHOLD) - ONE)
-    return minimum(maximum(excess * (HALF / margin) + HALF, ZERO), ONE)
+    rise = minimum(maximum(excess * (HALF / controls[MARGIN]) + HALF, ZERO), ONE)
+    remote = excess * controls[FADE]
+    return rise * maximum(side, -controls[REPULSION]) / (ONE + remote * remote)
 
 
 @shared
-def ranking_slope(
+def _ranking_slope(
     distance: Real,
-    inverse_distance: Real,
     inverse: Real,
     share: Real,
     ranks: Ranks,
@@ -215,13 +225,11 @@ def ranking_slope(
     """
     own_side, side, weight = ranks
     weight = where(inverse > _HAS_PATH, weight, where(inverse > ZERO, controls[APART], ZERO))
-    own_part = _trespass(distance, own_side, own, controls[MARGIN]) * own_side * weight
-    part = _trespass(distance, side, partner, controls[MARGIN]) * side * weight
+    own_part = _pressure(distance, own_side, own, controls) * weight
+    part = _pressure(distance, side, partner, controls) * weight
     add(sums, THRESHOLD_SLOPE, own_part * share)
-    # Past the threshold the hinge grows like log d, so that hopeless edges do not rule the fit.
-    own_part *= get(own, RANK_WEIGHT) * minimum(inverse_distance, get(own, INVERSE_THRESHOLD))
-    part *= get(partner, RANK_WEIGHT) * minimum(inverse_distance, get(partner, INVERSE_THRESHOLD))
-    return own_part + part
+    own_part *= get(own, RANK_WEIGHT) * get(own, INVERSE_THRESHOLD)
+    return own_part + part * get(partner, RANK_WEIGHT) * get(partner, INVERSE_THRESHOLD)
 
 
 @shared
@@ -239,9 +247,59 @@ def pair_slope(
     """Give the loss's slope in d², times the ``share`` of pairs for which this one stands."""
     inverse_distance = inverse_sqrt(squared + TINY)
     distance = squared * inverse_distance
-    slope = distance_slope(distance, inverse, share, controls, is_measuring, sums)
+    slope = _distance_slope(distance, inverse, share, controls, is_measuring, sums)
     if ranks is not None:
-        slope += ranking_slope(
-            distance, inverse_distance, inverse, share, ranks, own, partner, controls, sums
-        )
+        slope += _ranking_slope(distance, inverse, share, ranks, own, partner, controls, sums)
     return slope * inverse_distance * (HALF * share)
+
+
+@shared
+def factor_place(plan: Plan, factor: int) -> tuple[int, int, int, int, int]:
+    start = plan.starts[factor]
+    width = plan.starts[factor + 1] - start
+    return factor, plan.kinds[factor], start, width, plan.chart_starts[factor]
+
+
+@shared
+def visit_pair(
+    plan: Plan,
+    radii: Table,
+    controls: Table,
+    ranks: Ranks | None,
+    partner: Table,
+    inverse: Real,
+    share: Real,
+    own: Table,
+    notes: Table,
+    sums: Table,
+) -> None:
+    """Add a pair's loss and gradient to the sums of its ``own`` end."""
+    n_factors, is_measuring = len(plan.kinds), controls[IS_MEASURING] > ZERO
+    squared = inverse * ZERO
+    for factor in range(n_factors):
+        squared += measure_factor(
+            factor_place(plan, factor), n_factors, radii[factor], own, partner, is_measuring, notes
+        )
+    slope = pair_slope(squared, inverse, share, ranks, own, partner, controls, is_measuring, sums)
+    for factor in range(n_factors):
+        pull_factor(factor_place(plan, factor), n_factors, slope, is_measuring, notes, sums)
+
+
+@shared
+def near_pair(
+    near: NearPairs, node: int, turn: int, slot: int, n_nodes: int
+) -> tuple[int, tuple[Real, Real, Real, Real]]:
+    """Give a partner with its 1/D, its share and the two sides; the node itself for an idle slot.
+
+    Each node goes round its list, ``NEAR_SAMPLES`` in a step.
+    """
+    first, count = near.offsets[node], near.offsets[node + 1] - near.offsets[node]
+    if slot >= count:
+        return node, (ZERO, ZERO, ONE, ONE)
+    entry = first + np.uint32(turn * NEAR_SAMPLES + slot) % np.uint32(count)
+    share = np.float32(max(count, NEAR_SAMPLES)) / np.float32(NEAR_SAMPLES * n_nodes)
+    own_side, side = (
+        (ONE if near.roles[entry] & 1 else -ONE),
+        (ONE if near.roles[entry] & 2 else -ONE),
+    )
+    return near.partners[entry], (near.inverses[entry], share, own_side, side)

@@ -39,15 +39,18 @@ RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, SWELL, N_FACTOR_ROWS = range(5)
     FAR_RANKING,  # for others,
     APART,  # and for those with no path
     MARGIN,  # its soft margin, as a share of the threshold
+    FADE,  # how soon it gives up on a pair beyond that
+    REPULSION,  # the weight of an intruder beside that of a stray neighbour
     THRESHOLD_RATE,
     IS_MEASURING,  # whether this step sums the loss and moves the radii
     RADIUS_RATE,
     RADIUS_MOMENT_BLEND,
     N_CONTROLS,
-) = range(17)
+) = range(19)
 
 # A pair is described by 1/D. Zero leaves it out, and this value stands for a pair with no path.
 NO_PATH = np.float32(1e-30)
+MAX_BATCH = 64  # sources in a step
 NEAR_SAMPLES = 16  # how many of its near pairs a node visits in a step
 
 

@@ -12,7 +12,7 @@ from mixcurv.geometry import Space
 
 # How far points may go from the origin of a unit hyperbolic factor. Other tools' plain Minkowski
 # products turn to noise at about 18.
-REACH = 14.0
+REACH = 16.0
 MAX_REACH = 22.0  # further out, sinh² of a distance overflows float32
 
 
@@ -90,3 +90,11 @@ def origins(plan: Plan, count: int) -> FloatArray:
     positions = np.zeros((count, plan.starts[-1]))
     positions[:, plan.starts[:-1][plan.kinds == SPHERICAL]] = 1
     return positions
+
+
+def default_radii(plan: Plan) -> FloatArray:
+    return np.where(plan.kinds == FLAT, 1.0, 0.5)
+
+
+def scaled_space(space: Space, radii: FloatArray) -> Space:
+    return Space(space.signature, space._layout.kinds / radii**2)

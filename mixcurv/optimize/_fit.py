@@ -9,16 +9,15 @@ from mixcurv._kernels import trainer
 from mixcurv._kernels.trainer import Plan, State
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
-from mixcurv.optimize._coordinates import to_points
+from mixcurv.optimize._coordinates import scaled_space, to_points
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._schedule import Settings, draw_batches, make_schedule
-from mixcurv.optimize._start import Start, fresh_state
+from mixcurv.optimize._start import Start, fresh_state, measure_loss
 
 # A fit is cut into rounds. Each has its own random numbers and one renewal of the pool, so that
 # nothing depends on where a fit was stopped and resumed.
 _ROUNDS = 32
 _ROUND_STEPS = 64, 1024  # the least and the most
-_CALL_WORK = 2**29  # pairs times coordinates between two returns to Python: about 0.1 s
 _NEAR_COST = 3
 
 
@@ -47,8 +46,7 @@ def space_and_points(snapshot: Snapshot, unit: float) -> tuple[Space, FloatArray
     if not (np.isfinite(positions).all() and np.isfinite(factors).all()):
         raise ValueError("the fit diverged, and its points are not finite; lower learning_rate")
     radii = factors[trainer.RADIUS].astype(float) * unit
-    space = Space(snapshot.space.signature, snapshot.plan.kinds / radii**2)
-    return space, to_points(snapshot.plan, positions, unit)
+    return scaled_space(snapshot.space, radii), to_points(snapshot.plan, positions, unit)
 
 
 class Fit:
@@ -73,7 +71,7 @@ class Fit:
             batches = draw_batches(rng, problem.n_rows, last - first)
             schedule = make_schedule(settings, slice(first, last), problem.graph.n_nodes)
             problem.renew(number)
-            stride = max(1, _CALL_WORK // (self._step_work * batches.shape[1]))
+            stride = max(1, self._trainer.CALL_WORK // (self._step_work * batches.shape[1]))
             while self.step < last:
                 stop = min(self.step + stride, last)
                 if pause_every:
@@ -93,3 +91,8 @@ class Fit:
         for _ in self.advance():
             pass
         return self.snapshot()
+
+    def final_loss(self) -> float:
+        """Measure the loss on distances over the whole pool, once the last snapshot is taken."""
+        sizes = self._problem.n_rows, self._problem.graph.n_nodes
+        return measure_loss(self._trainer, self._settings, self.step, *sizes)

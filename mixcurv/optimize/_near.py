@@ -27,7 +27,7 @@ _Arcs = tuple[IntArray, IntArray, FloatArray, BoolArray]
 class Vicinity:
     pairs: NearPairs
     thresholds: FloatArray
-    importance: FloatArray  # 1/degree, as each node counts the same in mAP
+    importance: FloatArray  # of each pair in a node's ranking: in mAP, every node counts the same
 
 
 def _arcs_along_edges(backend: Backend, graph: Graph) -> _Arcs:
@@ -57,15 +57,19 @@ def _arcs_to_nearest(backend: Backend, graph: Graph, k: int) -> _Arcs:
     return tails, heads, distances, distances <= distances[np.minimum(first + k - 1, last)]
 
 
+def neighbor_count(graph: Graph, k: int | None) -> int | None:
+    """Give how many nearest nodes are a node's neighbours, or None if its edges say which are."""
+    is_complete = graph.n_edges == graph.n_nodes * (graph.n_nodes - 1) // 2
+    return DEFAULT_NEIGHBORS if k is None and is_complete else k
+
+
 def find_vicinity(backend: Backend, graph: Graph, unit: float, k: int | None) -> Vicinity:
     """List the near pairs. Neighbours are the ``k`` nearest nodes, or by default the edges."""
-    n_nodes = graph.n_nodes
-    if k is None and graph.n_edges < n_nodes * (n_nodes - 1) // 2:
+    n_nodes, k = graph.n_nodes, neighbor_count(graph, k)
+    if k is None:
         tails, heads, distances, is_neighbor = _arcs_along_edges(backend, graph)
     else:
-        tails, heads, distances, is_neighbor = _arcs_to_nearest(
-            backend, graph, k or DEFAULT_NEIGHBORS
-        )
+        tails, heads, distances, is_neighbor = _arcs_to_nearest(backend, graph, k)
     degrees = np.bincount(tails[is_neighbor], minlength=n_nodes)
     furthest = np.zeros(n_nodes)
     np.maximum.at(furthest, tails[is_neighbor], distances[is_neighbor] / unit)
@@ -85,5 +89,5 @@ def find_vicinity(backend: Backend, graph: Graph, unit: float, k: int | None) ->
             listed.indptr.astype(np.int64), listed.indices.astype(np.int32), listed.data, both_roles
         ),
         _THRESHOLD_START * np.maximum(furthest, 1 / MAX_INVERSE),
-        1 / np.maximum(degrees, 1),
+        (1 + degrees.mean()) / np.maximum(degrees, 1),
     )

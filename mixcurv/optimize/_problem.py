@@ -1,5 +1,6 @@
 """What a fit learns from: a bounded pool of rows of distances, renewed as the fit goes on."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,6 +65,7 @@ class Problem:
         self.n_rows = pool_rows(graph.n_nodes)
         self.pool = backend.kernels("training").Pool(self.n_rows, graph.n_nodes)
         self._groups = np.arange(-(-self.n_rows // GROUP))  # which group each part holds
+        self._search: Future[tuple[int, IntArray, Float32Array]] | None = None
         self.landmarks = self._fill_pool()
 
     def _mean_distance(self) -> float:
@@ -108,14 +110,29 @@ class Problem:
             self.pool.write(rows.start, sources, self._as_pool_rows(sources, distances))
         return Landmarks(nodes, among, nearest, gaps)
 
+    def _group(self, group: int) -> tuple[int, IntArray, Float32Array]:
+        sources = self._order.take(range(group * GROUP, (group + 1) * GROUP), mode="wrap")
+        return group, sources, self._as_pool_rows(sources, self._distances(sources))
+
+    def _replace(self, group: int, sources: IntArray, rows: Float32Array) -> None:
+        part = group % len(self._groups)
+        self.pool.write(part * GROUP, sources, rows)
+        self._groups[part] = group
+
     def renew(self, renewals: int) -> None:
-        """Bring the pool to its contents after that many groups were replaced, oldest first."""
+        """Bring the pool to its contents after that many groups were replaced, oldest first.
+
+        A GPU does not wait for that. It gets a group if one has been found since the last call.
+        """
         if self.n_rows == self.graph.n_nodes:
             return
-        for group in range(renewals, renewals + len(self._groups)):
-            part = group % len(self._groups)
-            if self._groups[part] != group:
-                sources = self._order.take(range(group * GROUP, (group + 1) * GROUP), mode="wrap")
-                rows = self._as_pool_rows(sources, self._distances(sources))
-                self.pool.write(part * GROUP, sources, rows)
-                self._groups[part] = group
+        if self.pool.WAITS_FOR_ROWS:
+            for group in range(renewals, renewals + len(self._groups)):
+                if group not in self._groups:
+                    self._replace(*self._group(group))
+        elif self._search is None or self._search.done():
+            if self._search is not None:
+                self._replace(*self._search.result())
+            searcher = ThreadPoolExecutor(1)
+            self._search = searcher.submit(self._group, int(self._groups.max()) + 1)
+            searcher.shutdown(wait=False)

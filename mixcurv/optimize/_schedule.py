@@ -16,30 +16,34 @@ class _Loss(NamedTuple):
     power: int = 1
     is_squared: bool = False
     ranking: float = 0.0  # the ranking loss's weight beside the loss on distances
+    map_worth: float = 0.0  # when fits are compared, the distortion that all of mAP is worth
 
 
 OBJECTIVES = {
     "distortion": _Loss(),
     "squared_ratio": _Loss(is_squared=True),
     "stress": _Loss(power=2),
-    "balanced": _Loss(ranking=0.02),
-    "neighbors": _Loss(ranking=1.0),
+    "balanced": _Loss(ranking=0.007, map_worth=0.1),
+    "neighbors": _Loss(ranking=0.1, map_worth=10.0),
 }
 DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
+WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
 DEFAULT_STEPS = 3000
 BATCH = 32
 
 _FINAL_RATE = 1e-3  # as a share of the first
-_WIDTHS = 0.3, 0.01  # the rounded corner of abs(), at the first step and the last
-_MOMENTUM_BLEND = 0.1
+_WIDTHS = 0.08, 0.008  # the rounded corner of abs(), at the first step and the last
+_MOMENTUM_BLEND = 0.2
 _MOMENT_BLEND = 0.02
-_SHAKE = 1.0  # pairs nearer than this many steps count as if that far apart
+_SHAKE = 3.0  # pairs nearer than this many steps count as if that far apart
 _MEASURE_EVERY = 4
-_RADIUS_RATE = 0.05
+_RADIUS_RATE = 0.1
+_RADIUS_ONSET = 0.05, 0.3
 _RADIUS_MOMENT_BLEND = 0.05
-_RANKING_ONSET = 0.1, 0.4  # the ranking loss fades in over this part of the fit
 _MAX_FAR_WEIGHT = 4096  # nodes for which a sampled stranger may stand
-_MARGINS = 0.2, 0.1
+_MARGINS = 0.6, 0.2
+_FADES = 1.0, 4.0
+_REPULSION = 0.5
 _THRESHOLD_RATE = 0.01
 _APART = 0.02
 
@@ -84,17 +88,20 @@ def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Arra
     rows[trainer.GAIN] = 1 / width if loss.power == 1 else 2
     rows[trainer.LIMIT] = 1 if loss.power == 1 else 2 / width
 
-    ranking = loss.ranking * np.interp(progress, _RANKING_ONSET, (0, 1))
+    ranking = loss.ranking
     rows[trainer.NEAR_RANKING] = ranking * n_nodes
     rows[trainer.FAR_RANKING] = ranking * min(n_nodes, _MAX_FAR_WEIGHT)
-    rows[trainer.APART] = np.maximum(ranking, _APART) * min(n_nodes, _MAX_FAR_WEIGHT)
+    rows[trainer.APART] = max(ranking, _APART) * min(n_nodes, _MAX_FAR_WEIGHT)
     rows[trainer.MARGIN] = _between(_MARGINS, progress)
+    rows[trainer.FADE], rows[trainer.REPULSION] = _between(_FADES, progress), _REPULSION
     rows[trainer.THRESHOLD_RATE] = (ranking > 0) * _THRESHOLD_RATE * (1 - progress)
 
     is_measuring = step % _MEASURE_EVERY == 0
     rows[trainer.IS_MEASURING] = is_measuring
     if settings.learn_curvature:
-        rows[trainer.RADIUS_RATE] = is_measuring * _RADIUS_RATE * (1 - progress) ** 2
+        rows[trainer.RADIUS_RATE] = (
+            is_measuring * _RADIUS_RATE * decay * np.interp(progress, _RADIUS_ONSET, (0, 1))
+        )
         rows[trainer.RADIUS_MOMENT_BLEND] = _unbiased(
             _RADIUS_MOMENT_BLEND, step // _MEASURE_EVERY + 1
         )
@@ -106,3 +113,12 @@ def draw_batches(rng: np.random.Generator, n_rows: int, n_steps: int) -> IntArra
     size = min(BATCH, -(-n_rows // 4) * 4)
     passes = np.tile(np.arange(n_rows), (-(-n_steps * size // n_rows), 1))
     return rng.permuted(passes, axis=1).ravel()[: n_steps * size].reshape(n_steps, size)
+
+
+def standing_pass(settings: Settings, n_rows: int, n_nodes: int) -> tuple[IntArray, Float32Array]:
+    """Give the batches and the schedule of steps that only measure the loss."""
+    batches = np.resize(np.arange(n_rows), (-(-n_rows // BATCH), BATCH))
+    last = make_schedule(settings, slice(settings.steps - 1, settings.steps), n_nodes)
+    last[:, [trainer.RATE, trainer.RADIUS_RATE, trainer.THRESHOLD_RATE]] = 0
+    last[:, trainer.IS_MEASURING] = 1
+    return batches, last.repeat(len(batches), axis=0)

@@ -8,6 +8,7 @@ import functools
 import math
 import threading
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -21,7 +22,13 @@ from mixcurv._kernels.trainer import Plan, State
 from mixcurv._types import Float32Array, FloatArray
 from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins
 from mixcurv.optimize._problem import Landmarks, to_inverses
-from mixcurv.optimize._schedule import DEFAULT_RATES, Settings, draw_batches, make_schedule
+from mixcurv.optimize._schedule import (
+    DEFAULT_RATES,
+    Settings,
+    draw_batches,
+    make_schedule,
+    standing_pass,
+)
 
 _NEARLY_FLAT = 10.0
 _HYPERBOLIC_RADII = 0.15, 1.0
@@ -50,13 +57,17 @@ def fresh_state(start: Start) -> State:
     return State(start.positions, traits, factors)
 
 
-def default_radii(plan: Plan) -> FloatArray:
-    return np.where(plan.kinds == FLAT, 1.0, 0.5)
-
-
 def random_start(plan: Plan, radii: FloatArray, count: int, rng: np.random.Generator) -> Start:
     cloud = rng.normal(scale=_CLOUD, size=(count, plan.starts[-1]))
     return Start(displace(plan, radii, origins(plan, count), cloud), radii)
+
+
+def measure_loss(fit: Any, settings: Settings, step: int, n_rows: int, n_nodes: int) -> float:
+    """Give the loss on distances over the pool's first rows, by a pass in which nothing moves."""
+    batches, schedule = standing_pass(settings, n_rows, n_nodes)
+    fit.run(step, batches, schedule)
+    loss, pairs = fit.take_totals()[-len(schedule) :].sum(axis=0)
+    return float(loss / pairs) if pairs else 0.0
 
 
 def _principal_coordinates(distances: Float32Array, count: int) -> FloatArray:
@@ -123,15 +134,10 @@ class Race:
         fit = Trainer(Backend("cpu", 1), plan, fresh_state(start), self._pool, None)
         batches = draw_batches(np.random.default_rng([self._seed, 2]), count, steps)
         schedule = make_schedule(replace(self._settings, steps=steps), slice(0, steps), count)
-        # Standing still for one pass through the sources measures the loss over all pairs.
-        still = np.repeat(schedule[-1:], -(-count // batches.shape[1]), axis=0)
-        still[:, [trainer.RATE, trainer.RADIUS_RATE]], still[:, trainer.IS_MEASURING] = 0, 1
-        in_order = np.resize(np.arange(count), (len(still), batches.shape[1]))
-        fit.run(0, np.vstack([batches, in_order]), np.vstack([schedule, still]))
-        loss, pairs = fit.take_totals()[-len(still) :].sum(axis=0)
+        fit.run(0, batches, schedule)
         state = fit.state()
         radii = state.factors[trainer.RADIUS].astype(float)
-        return Start(state.positions, radii, loss / pairs if pairs else 0.0)
+        return Start(state.positions, radii, measure_loss(fit, self._settings, steps, count, count))
 
     def winner(self, backend: Backend, plan: Plan, given_radii: FloatArray | None) -> Start:
         field = [self.runner(plan, given_radii, number) for number in range(_HEATS[0][0])]

@@ -13,17 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
-from mixcurv._kernels.lanes import WIDTH, Real, lane_sum, load, prefetch
-from mixcurv._kernels.pair_loss import (
-    NOTES_PER_FACTOR,
-    ONE,
-    Ranks,
-    measure_factor,
-    pair_slope,
-    pull_factor,
-)
+from mixcurv._kernels.lanes import WIDTH, lane_sum, load, prefetch
+from mixcurv._kernels.pair_loss import NOTES_PER_FACTOR, ONE, near_pair, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
-from mixcurv._kernels.tiles import TILE, SharedPartners, Table, get, join, put, transpose
+from mixcurv._kernels.tiles import TILE, SharedPartners, get, join, put, transpose
 from mixcurv._kernels.trainer import (
     FAR_RANKING,
     IS_MEASURING,
@@ -70,59 +63,19 @@ class _Scratch(NamedTuple):
 
 
 @shared
-def _place(plan: Plan, factor: int) -> tuple[int, int, int, int, int]:
-    start = plan.starts[factor]
-    width = plan.starts[factor + 1] - start
-    return factor, plan.kinds[factor], start, width, plan.chart_starts[factor]
-
-
-@shared
-def _visit_tile(
-    plan: Plan,
-    radii: Float32Array,
-    controls: Float32Array,
-    ranks: Ranks | None,
-    partners: Table,
-    pair: Real,
-    share: Real,
-    own: Table,
-    notes: Table,
-    sums: Table,
-) -> None:
-    n_factors, is_measuring = len(plan.kinds), controls[IS_MEASURING] > 0
-    squared = pair * 0
-    for factor in range(n_factors):
-        squared += measure_factor(
-            _place(plan, factor), n_factors, radii[factor], own, partners, is_measuring, notes
-        )
-    slope = pair_slope(squared, pair, share, ranks, own, partners, controls, is_measuring, sums)
-    for factor in range(n_factors):
-        pull_factor(_place(plan, factor), n_factors, slope, is_measuring, notes, sums)
-
-
-@shared
 def _sample_near_pairs(
     near: NearPairs, first_node: int, turn: int, slot: int, cloud: _Cloud, scratch: _Scratch
 ) -> bool:
-    """Lay out a tile of the block's near pairs, and tell whether it has any.
-
-    Each node goes round its list, ``NEAR_SAMPLES`` in a step.
-    """
+    """Lay out a tile of the block's near pairs, and tell whether it has any."""
     charts, has_pairs = cloud.charts[turn % 2], False
     for member in range(TILE):
         for lane in range(WIDTH):
             node = first_node + lane
-            first, count = near.offsets[node], near.offsets[node + 1] - near.offsets[node]
-            partner, inverse, role = node, np.float32(0), 0
-            if slot + member < count:
-                entry = first + np.uint32(turn * NEAR_SAMPLES + slot + member) % np.uint32(count)
-                partner, inverse = near.partners[entry], near.inverses[entry]
-                role, has_pairs = near.roles[entry], True
+            partner, pair = near_pair(near, node, turn, slot + member, cloud.n_nodes)
+            has_pairs |= partner != node
             scratch.starts[lane] = partner * charts.shape[1]
-            scratch.pairs[0, member, lane] = inverse
-            scratch.pairs[1, member, lane] = max(count / NEAR_SAMPLES, 1) / cloud.n_nodes
-            scratch.pairs[2, member, lane] = 2 * (role & 1) - 1
-            scratch.pairs[3, member, lane] = (role & 2) - 1
+            for row in range(len(pair)):
+                scratch.pairs[row, member, lane] = pair[row]
         for row in range(0, charts.shape[1], WIDTH):
             target = (row * TILE + member) * WIDTH
             transpose(charts, scratch.starts, row, scratch.partners, target, TILE * WIDTH)
@@ -174,17 +127,17 @@ def _step_block(
         )
         sources = SharedPartners(scratch.sources[slot : slot + TILE])
         if near is None:  # settled at compile time
-            _visit_tile(plan, radii, controls, None, sources, pair, share, own, notes, sums)
+            visit_pair(plan, radii, controls, None, sources, pair, share, own, notes, sums)
         else:
             strangers = -ONE, -ONE, controls[FAR_RANKING]
-            _visit_tile(plan, radii, controls, strangers, sources, pair, share, own, notes, sums)
+            visit_pair(plan, radii, controls, strangers, sources, pair, share, own, notes, sums)
     if near is not None:
         for slot in range(0, NEAR_SAMPLES, TILE):
             if not _sample_near_pairs(near, first_node, turn, slot, cloud, scratch):
                 break
             pairs, shares, partners = get(scratch.pairs, 0), get(scratch.pairs, 1), scratch.partners
             ranks = get(scratch.pairs, 2), get(scratch.pairs, 3), controls[NEAR_RANKING]
-            _visit_tile(plan, radii, controls, ranks, partners, pairs, shares, own, notes, sums)
+            visit_pair(plan, radii, controls, ranks, partners, pairs, shares, own, notes, sums)
     if controls[IS_MEASURING]:
         for row in range(cloud.totals.shape[1]):
             cloud.totals[block, row] = lane_sum(get(sums, row))
@@ -267,6 +220,8 @@ def _to_blocks(table: NDArray[Any]) -> NDArray[Any]:
 class Pool:
     """Rows of 1/D from source nodes to all nodes."""
 
+    WAITS_FOR_ROWS = True
+
     def __init__(self, n_rows: int, n_nodes: int) -> None:
         # An odd number of cache lines in a row spreads a column over the cache's sets.
         self.rows = _aligned(n_rows, (-(-n_nodes // WIDTH) | 1) * WIDTH)
@@ -279,6 +234,8 @@ class Pool:
 
 class Trainer:
     """Holds a fit's state in the layout that suits the device, and advances it."""
+
+    CALL_WORK = 2**29  # pairs times coordinates in about a tenth of a second
 
     def __init__(
         self, backend: Backend, plan: Plan, state: State, pool: Pool, near: NearPairs | None

@@ -1,0 +1,65 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import mixcurv as mc
+from mixcurv.optimize import _problem
+
+# 37 nodes leave most of a second block spare.
+GRAPH = nx.connected_watts_strogatz_graph(37, 4, 0.2, seed=0)
+
+
+def assert_devices_agree(data, signature, steps, **options):
+    start = mc.embed(data, signature, init="random", steps=10, seed=0)
+    cpu, gpu = (
+        mc.embed(
+            data, init=start, steps=steps, learning_rate=0.02, seed=0, device=device, **options
+        )
+        for device in ("cpu", "cuda")
+    )
+    assert gpu.info["device"] == "cuda"
+    assert abs(cpu.distances() - start.distances()).max() > 0.02
+    np.testing.assert_allclose(gpu.distances(), cpu.distances(), atol=2e-3)
+    np.testing.assert_allclose(gpu.space.curvatures, cpu.space.curvatures, rtol=2e-3)
+    np.testing.assert_allclose(gpu.history, cpu.history, rtol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("objective", "optimizer"),
+    [("distortion", "adam"), ("squared_ratio", "rsgd"), ("stress", "adam"), ("balanced", "adam")],
+)
+def test_steps_match_the_cpu(objective, optimizer):
+    assert_devices_agree(GRAPH, "H2xS2xE1", 6, objective=objective, optimizer=optimizer)
+
+
+@pytest.mark.filterwarnings("ignore::mixcurv.MixcurvWarning")
+def test_ranking_with_several_components_matches_the_cpu():
+    graph = nx.disjoint_union(nx.path_graph(6), nx.star_graph(4))
+    assert_devices_agree(graph, "H2", 6, objective="neighbors")
+
+
+@pytest.mark.parametrize("signature", ["H1^5xS1^4", "H80"])
+def test_layouts_too_large_for_registers_or_shared_memory_match_the_cpu(signature):
+    assert_devices_agree(nx.path_graph(4), signature, 2)
+
+
+def test_a_small_fit_learns():
+    path = nx.path_graph(4)
+    emb = mc.embed(path, "H2", init="random", steps=150, seed=0, device="cuda")
+    assert emb.history[0] > 0.5
+    assert mc.evaluate(emb, path).distortion < 0.02
+
+
+def test_the_pool_takes_new_rows_once_the_host_has_found_them(monkeypatch):
+    monkeypatch.setattr(_problem, "pool_rows", lambda n_nodes: 2 * _problem.GROUP)
+    graph = mc.graphs.cycle(300)
+    backend = mc._kernels.backend.select_backend("cuda")
+    problem = _problem.Problem(backend, graph, 0, ranks=False, neighbors=None)
+    before = problem.pool.nodes.copy()
+    problem.renew(0)
+    problem._search.result()
+    problem.renew(1)
+    problem.pool.stream.synchronize()
+    assert (problem.pool.nodes != before).sum() == _problem.GROUP
+    true = graph.distances(problem.pool.nodes) / problem.unit
+    np.testing.assert_allclose(problem.pool.rows.copy_to_host() * true, true > 0, rtol=1e-6)
