@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from mixcurv import geometry, graphs
+from mixcurv._add_nodes import add_nodes
 from mixcurv._checks import MixcurvWarning
 from mixcurv._embed import FitState, embed
 from mixcurv._embedding import Embedding
@@ -12,6 +13,8 @@ from mixcurv._load import load
 from mixcurv._metrics import Scores, evaluate
 from mixcurv.geometry import Factor, Space, rsgd_step
 from mixcurv.graphs import Graph, as_graph, read_graph
+from mixcurv.selection._result import SignatureSearch
+from mixcurv.selection._search import select_signature
 
 __version__ = "0.1.0"
 
@@ -23,7 +26,9 @@ __all__ = [
     "Graph",
     "MixcurvWarning",
     "Scores",
+    "SignatureSearch",
     "Space",
+    "add_nodes",
     "as_graph",
     "embed",
     "evaluate",
@@ -32,6 +37,7 @@ __all__ = [
     "load",
     "read_graph",
     "rsgd_step",
+    "select_signature",
 ]
 
 _LAZY_MODULES = (

@@ -10,21 +10,22 @@ from mixcurv._checks import check_count
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._progress import progress_bar
-from mixcurv._types import Device, FilePath, Seed
+from mixcurv._types import Device, FilePath, FloatArray, Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._checkpoint import Checkpoint
-from mixcurv.optimize._coordinates import make_plan
+from mixcurv.optimize._coordinates import default_radii, make_plan
 from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_points
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
-from mixcurv.optimize._schedule import DEFAULT_STEPS, Objective, Optimizer, Settings
-from mixcurv.optimize._start import Race, default_radii, extend, random_start
+from mixcurv.optimize._schedule import DEFAULT_STEPS, WARM_RATE, Objective, Optimizer, Settings
+from mixcurv.optimize._start import Race, extend, random_start
 from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
+from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
+from mixcurv.selection._trials import Job
 
-_WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
 _CALLBACKS = 20
 
 
@@ -127,38 +128,47 @@ def embed(
     """
     backend = select_backend(device, threads)
     settings = make_settings(objective, optimizer, steps, learning_rate, learn_curvature)
-    space, has_radii = _read_signature(signature, dim, init)
+    spaces, has_radii = _read_signature(signature, dim, init)
     if isinstance(init, Embedding) and learning_rate is None:
-        gentler = _WARM_RATE * min(1, settings.steps / DEFAULT_STEPS)
+        gentler = WARM_RATE * min(1, settings.steps / DEFAULT_STEPS)
         settings = replace(settings, learning_rate=gentler * settings.learning_rate)
     neighbors = None if neighbors is None else check_count("neighbors", neighbors)
     every = _read_callback(callback, callback_every, settings.steps)
     number = whole_seed(seed)
     graph = as_graph(data)
     distinct, rows = merge_coincident(graph)
-    require_fit_memory(graph.n_nodes, space.ambient_dim)
+    require_fit_memory(graph.n_nodes, max(space.ambient_dim for space in spaces))
 
     saved = None
     if checkpoint is not None:
         call = {
             **asdict(settings),
-            "signature": [space.signature, list(space.curvatures) if has_radii else None],
+            "signature": spaces[0].signature if len(spaces) == 1 else f"auto {spaces[0].dim}",
+            "curvatures": list(spaces[0].curvatures) if has_radii else None,
             "neighbors": neighbors,
             "seed": None if seed is None else number,
         }
         saved = Checkpoint(checkpoint, distinct, call)
         number = number if saved.seed is None else saved.seed
+    job = Job(backend, distinct, settings, neighbors, number)
     info = {**asdict(settings), "seed": number, "device": backend.device}
 
-    def result(snapshot: Snapshot) -> Embedding:
-        learned, points = space_and_points(snapshot, problem.unit)
-        final = space if has_radii and not settings.learn_curvature else learned
-        return Embedding(final, points[rows], graph.labels, history=snapshot.history, info=info)
+    def labelled(space: Space, points: FloatArray, history: FloatArray) -> Embedding:
+        space = spaces[0] if has_radii and not settings.learn_curvature else space
+        return Embedding(space, points[rows], graph.labels, history=history, info=info)
 
+    def result(snapshot: Snapshot) -> Embedding:
+        return labelled(*space_and_points(snapshot, job.problem.unit), snapshot.history)
+
+    first = saved and saved.snapshot
+    if len(spaces) > 1 and not first:
+        best = search(job, spaces, DEFAULT_TRIALS, job.run_all, progress)[0]
+        if not (callback or saved or init):
+            return labelled(best.space, best.points, best.history)
+        spaces, has_radii = [best.space], True
     with progress_bar(settings.steps, "Embedding", "step", progress) as bar:
-        problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=neighbors)
-        first = (saved and saved.snapshot) or _begin(problem, settings, space, has_radii, init)
-        fit = Fit(problem, settings, first)
+        first = first or _begin(job.problem, settings, spaces[0], has_radii, init)
+        fit = Fit(job.problem, settings, first)
         for step in fit.advance(every):
             bar.update(step - bar.n)
             if saved and (saved.is_due or step == settings.steps):
@@ -173,27 +183,29 @@ def embed(
 
 def _read_signature(
     signature: str | Space | None, dim: int | None, init: Any
-) -> tuple[Space, bool]:
-    """Give the space to fit, and whether its curvatures were chosen by the caller."""
-    if not (
-        init is None or isinstance(init, Embedding) or (isinstance(init, str) and init == "random")
-    ):
+) -> tuple[list[Space], bool]:
+    """Give the spaces to choose from, and whether their curvatures were set by the caller."""
+    is_warm = isinstance(init, Embedding)
+    if not (is_warm or init is None or (isinstance(init, str) and init == "random")):
         raise TypeError(
-            f'init must be an Embedding or "random", not {type(init).__name__}; wrap points as '
-            "mc.Embedding(space, points, labels)"
+            f'init must be an Embedding or "random", not this {type(init).__name__}; wrap points '
+            "as mc.Embedding(space, points, labels)"
         )
-    if signature is None and isinstance(init, Embedding):
-        signature = init.space
+    if signature is None:
+        signature = init.space if is_warm else "auto"
     if not isinstance(signature, str | Space):
         raise TypeError(f'signature must be a string such as "H5xS5" or a Space, not {signature!r}')
+    if isinstance(signature, str) and signature.strip().lower() == "auto":
+        if is_warm:
+            raise ValueError('signature="auto" cannot start from init, which has a space already')
+        return candidate_spaces(DEFAULT_DIM if dim is None else dim), False
     space = signature if isinstance(signature, Space) else Space(signature)
     if dim is not None and dim != space.dim:
         raise ValueError(f'{space.signature} has dimension {space.dim}; dim={dim} goes with "auto"')
-    if not isinstance(init, Embedding):
-        return space, isinstance(signature, Space)
-    if init.space.signature != space.signature:
+    if is_warm and init.space.signature != space.signature:
         raise ValueError(f"init lies in {init.space.signature}, not in {space.signature}")
-    return (space if isinstance(signature, Space) else init.space), True
+    has_radii = isinstance(signature, Space)
+    return [init.space if is_warm and not has_radii else space], has_radii or is_warm
 
 
 def _read_callback(callback: Any, every: int | None, steps: int) -> int | None:

@@ -1,0 +1,139 @@
+"""Placing new nodes among the fixed points of an embedding."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from mixcurv._checks import as_floats, check_count
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import Backend, select_backend
+from mixcurv._kernels.trainer import MOBILITY
+from mixcurv._labels import LabelIndex
+from mixcurv._types import Device, IntArray, Label, Seed
+from mixcurv.graphs import Graph, as_graph
+from mixcurv.graphs._build import symmetric_adjacency
+from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._derived import merge_coincident
+from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
+from mixcurv.optimize._problem import Problem
+from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
+from mixcurv.optimize._schedule import Objective
+from mixcurv.optimize._warm import known_rows, warm_start
+
+_STEPS = 1000
+
+
+class _MeasuredPairs(Graph):
+    """Distances known for some pairs only. The others read as 0, which a fit leaves out."""
+
+    def __init__(self, labels: list[Label], lengths: csr_array) -> None:
+        super().__init__(labels, lengths)
+        self._components = np.zeros(len(labels), np.int32)
+
+    def _fill_distances(
+        self, backend: Backend, rows: IntArray, out: NDArray[np.floating], unit: float = 1.0
+    ) -> None:
+        out[:] = self.adjacency[rows].toarray() / unit
+
+
+def _read_distances(embedding: Embedding, distances: Any) -> Graph:
+    if hasattr(distances, "iterrows"):
+        distances = {label: row.dropna().to_dict() for label, row in distances.iterrows()}
+    if not isinstance(distances, Mapping) or not all(
+        isinstance(row, Mapping) and row for row in distances.values()
+    ):
+        raise TypeError(
+            "distances must give each new label at least one distance to an old one, as "
+            "{new: {old: distance}} or as a DataFrame with a row for each new label"
+        )
+    if (present := next((label for label in distances if label in embedding), None)) is not None:
+        raise ValueError(f"{present!r} is in the embedding already")
+    others = [label for row in distances.values() for label in row]
+    embedding._index.rows([label for label in others if label not in distances])
+    labels = list(dict.fromkeys([*distances, *others]))
+    lengths = as_floats(
+        "distances", [value for row in distances.values() for value in row.values()]
+    )
+    tails = np.repeat(np.arange(len(distances)), [len(row) for row in distances.values()])
+    if (lengths < 0).any():
+        bad = int(lengths.argmin())
+        raise ValueError(f"the distance from {labels[tails[bad]]!r} to {others[bad]!r} is negative")
+    heads = LabelIndex(labels).rows(others)
+    return Graph(labels, symmetric_adjacency(len(labels), tails, heads, lengths))
+
+
+def add_nodes(
+    embedding: Embedding,
+    data: GraphLike | None = None,
+    *,
+    distances: Any = None,
+    objective: Objective = "distortion",
+    steps: int = _STEPS,
+    seed: Seed = None,
+    device: Device = "cpu",
+    threads: int | None = None,
+) -> Embedding:
+    """Give a larger embedding, in which the old points and the curvatures are exactly as they were.
+
+    Parameters
+    ----------
+    embedding : Embedding
+    data : Graph, path, networkx graph, sparse matrix, array or DataFrame, optional
+        The graph after it has grown, old edges included. Its labels that have no point are new.
+    distances : mapping or DataFrame, optional
+        In place of ``data``: ``{new: {old: distance}}``, or a table with new labels down the side
+        and old ones across the top. Pairs may be missing.
+    objective, steps, seed, device, threads
+        As in `embed`. The objectives that rank neighbours need ``data``.
+
+    Returns
+    -------
+    Embedding
+        The old labels, then the new ones.
+
+    Examples
+    --------
+    >>> ends = mc.Embedding(mc.Space("E1"), [[0], [4]], ["a", "b"])
+    >>> mc.add_nodes(ends, distances={"c": {"a": 1, "b": 3}}, seed=0)["c"].round(2)
+    array([1.])
+    """
+    if not isinstance(embedding, Embedding):
+        raise TypeError(f"add_nodes takes an Embedding first, not a {type(embedding).__name__}")
+    if embedding.metric != "l2":
+        raise ValueError(f'nodes are fitted under the "l2" metric, not {embedding.metric!r}')
+    if (data is None) == (distances is None):
+        raise TypeError("pass either the grown graph as data, or distances")
+    backend, number = select_backend(device, threads), whole_seed(seed)
+    settings = make_settings(objective, steps=check_count("steps", steps), learn_curvature=False)
+    if settings.ranks and data is None:
+        raise ValueError(f"objective={objective!r} needs the grown graph, not only distances")
+    graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
+    known = known_rows(graph, embedding)
+    require_fit_memory(graph.n_nodes, embedding.space.ambient_dim)
+
+    distinct, rows = merge_coincident(graph)
+    if distances is not None:
+        distinct = _MeasuredPairs(distinct.labels, distinct.adjacency)
+    old_rows = np.full(distinct.n_nodes, -1)
+    np.maximum.at(old_rows, rows, known)
+    problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=None)
+    rng = np.random.default_rng([number, 4])
+    plan, start = warm_start(
+        distinct, problem.unit, embedding.space, embedding.points, old_rows, rng
+    )
+    first = first_snapshot(problem, embedding.space, plan, start)
+    first.state.traits[:, MOBILITY] = old_rows < 0
+    points = space_and_points(Fit(problem, settings, first).finish(), problem.unit)[1]
+    points[old_rows >= 0] = embedding.points[old_rows[old_rows >= 0]]
+
+    new = np.flatnonzero(known < 0)
+    return Embedding(
+        embedding.space,
+        np.vstack([embedding.points, points[rows[new]]]),
+        [*embedding.labels, *(graph.labels[node] for node in new)],
+        history=embedding.history,
+        info=embedding.info,
+    )

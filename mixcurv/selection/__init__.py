@@ -1,0 +1,1 @@
+"""Choosing a signature by trial fits. `mixcurv` itself exports the public names."""

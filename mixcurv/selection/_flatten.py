@@ -1,0 +1,42 @@
+"""Finding the factors of a fit whose curvature does nothing."""
+
+import numpy as np
+
+from mixcurv._embedding import Embedding
+from mixcurv.geometry import Space
+from mixcurv.geometry._signature import format_signature
+
+# Points that span less than this many radii hardly feel the curvature; a refit decides.
+_FLAT_SPREAD = 1.0
+_SAMPLE = 256
+
+
+def _factor_embedding(embedding: Embedding, index: int, rows: slice = slice(None)) -> Embedding:
+    factor = embedding.space.factors[index]
+    space = Space(f"{factor.kind}{factor.dim}", [factor.curvature])
+    return Embedding(space, embedding.space.split(embedding.points[rows])[index])
+
+
+def flattest_factor(embedding: Embedding) -> int | None:
+    """Give the curved factor whose points span the fewest radii, if those are few."""
+    sample = slice(None, None, max(1, len(embedding) // _SAMPLE))
+    spreads = {
+        index: np.quantile(_factor_embedding(embedding, index, sample).distances(threads=1), 0.9)
+        / factor.radius
+        for index, factor in enumerate(embedding.space.factors)
+        if factor.kind != "E"
+    }
+    index = min(spreads, key=spreads.__getitem__, default=None)
+    return index if index is not None and spreads[index] < _FLAT_SPREAD else None
+
+
+def flatten(embedding: Embedding, index: int) -> tuple[Space, np.ndarray]:
+    """Replace a factor by its tangent space. Flat factors become one, which comes last."""
+    factors, parts = embedding.space.factors, embedding.space.split(embedding.points)
+    parts[index] = _factor_embedding(embedding, index).tangent_features()
+    flat = [place for place, factor in enumerate(factors) if place == index or factor.kind == "E"]
+    curved = [place for place in range(len(factors)) if place not in flat]
+    shapes = [(factors[place].kind, factors[place].dim) for place in curved]
+    signature = format_signature([*shapes, ("E", sum(factors[place].dim for place in flat))])
+    space = Space(signature, [*(factors[place].curvature for place in curved), 0])
+    return space, np.hstack([parts[place] for place in curved + flat])

@@ -1,0 +1,137 @@
+"""The trainer's steps against finite differences and a plain NumPy Algorithm 1."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import reference_fit as reference
+
+import mixcurv as mc
+from mixcurv._kernels import trainer
+from mixcurv._kernels.cpu.training import Pool, Trainer
+from mixcurv._kernels.backend import Backend
+from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
+from mixcurv.optimize._request import make_settings
+from mixcurv.optimize._schedule import make_schedule
+from mixcurv.optimize._start import Start, fresh_state
+
+SPACES = [
+    mc.Space("H3", [-0.3]),
+    mc.Space("S2", [0.2]),
+    mc.Space("E4"),
+    mc.Space("H2xE1xS3xH1xS1", [-4, 0, 0.25, -1, 2]),
+]
+GRAPH = nx.connected_watts_strogatz_graph(12, 4, 0.4, seed=0)
+TRUE = nx.floyd_warshall_numpy(GRAPH)
+MEAN = TRUE[TRUE > 0].mean()
+
+
+def describe(space):
+    return [(f.kind, f.dim, 1.0 if f.kind == "E" else f.radius) for f in space.factors]
+
+
+def rsgd(space, points, objective, steps, learning_rate, **options):
+    start = mc.Embedding(space, points)
+    return mc.embed(
+        GRAPH, init=start, objective=objective, optimizer="rsgd", steps=steps,
+        learning_rate=learning_rate, learn_curvature=False, seed=0, **options,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("objective", reference.LOSSES)
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+def test_a_step_follows_the_finite_difference_gradient(space, objective):
+    points, rate, n = space.random_points(12, seed=1), 1e-3, 12
+    moved = rsgd(space, points, objective, 1, rate)
+    # Each node follows its mean loss over n sources, with lengths in mean distances.
+    gradient = -space.log(points, moved.points) / (rate * MEAN**2) * 2 / (n - 1)
+    for seed in range(3):
+        noise = np.random.default_rng(seed).normal(size=points.shape)
+        direction = space.project_tangent(points, noise)
+        direction /= space.norm(points, direction)[:, None]
+        ahead, behind = (
+            reference.loss(
+                objective,
+                describe(space),
+                reference.move(describe(space), points, by * direction),
+                TRUE,
+            )
+            for by in (1e-6, -1e-6)
+        )
+        slope = space.inner(points, gradient, direction).sum()
+        assert slope == pytest.approx((ahead - behind) / 2e-6, rel=1e-3, abs=1e-5)
+    assert moved.history[0] == pytest.approx(
+        reference.loss(objective, describe(space), points, TRUE), rel=1e-4
+    )
+
+
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+def test_rsgd_on_loss_2_matches_plain_numpy_step_for_step(space):
+    points, seen, rate, steps = space.random_points(12, scale=0.5, seed=2), [], 0.05, 20
+    rsgd(space, points, "squared_ratio", steps, rate, callback=seen.append, callback_every=1)
+    assert len(seen) == steps
+    for step, state in enumerate(seen):
+        decayed = rate * (1 - step / steps) ** 2 * MEAN**2 / 12
+        points = reference.algorithm_1(describe(space), points, TRUE, decayed)
+        np.testing.assert_allclose(state.embedding.points, points, rtol=1e-4, atol=1e-4)
+
+
+def one_raw_step(space, points, true, controls):
+    plan, pool = make_plan(space), Pool(len(true), len(true))
+    pool.write(0, np.arange(len(true)), np.divide(1, true, where=true > 0, out=np.zeros_like(true)))
+    state = fresh_state(Start(to_positions(plan, space, points, 1.0), space._layout.radii))
+    fit = Trainer(Backend("cpu", 1), plan, state, pool, None)
+    schedule = make_schedule(make_settings("stress", "rsgd", 1), slice(0, 1), len(true))
+    for column, value in controls.items():
+        schedule[0, column] = value
+    fit.run(0, np.arange(len(true))[None], schedule)
+    return plan, fit
+
+
+@pytest.mark.parametrize("scale", [0.5, 2.0])
+def test_the_slope_in_each_log_radius_matches_finite_differences(scale):
+    space = mc.Space("H2xS2xH3", [-1.5, 0.3, -0.2])
+    points = space.random_points(12, scale=scale, seed=3)
+    controls = {trainer.RATE: 0, trainer.RADIUS_RATE: 0.1, trainer.RADIUS_MOMENT_BLEND: 1}
+    factors = one_raw_step(space, points, TRUE, controls)[1].state().factors
+    slopes = np.sign(factors[trainer.RADIUS_MOMENTUM]) * np.sqrt(factors[trainer.RADIUS_MOMENT])
+    for index, slope in enumerate(slopes):
+        ahead, behind = (
+            reference.loss(
+                "stress", *reference.change_radius(describe(space), points, index, by), TRUE
+            )
+            for by in (1e-5, -1e-5)
+        )
+        assert slope * 12 / 11 == pytest.approx((ahead - behind) / 2e-5, rel=2e-3, abs=1e-5)
+
+
+def test_momentum_is_carried_by_parallel_transport():
+    space = mc.Space("S3")
+    points = space.random_points(12, seed=4)
+    plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.5})
+    state = fit.state()
+    moved = to_points(plan, state.positions, 1.0)
+    # A geodesic carries its own direction, and the step ran against the momentum.
+    np.testing.assert_allclose(
+        state.traits[:, trainer.MOMENTUM :], space.log(moved, points) / 0.5, atol=1e-5
+    )
+
+
+def test_momentum_in_the_ball_points_back_along_the_step():
+    space = mc.Space("H3")
+    points = space.random_points(12, scale=0.7, seed=4)
+    plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.3})
+    state = fit.state()
+    moved = to_points(plan, state.positions, 1.0)
+    back = space.log(moved, points) / 0.3
+    in_frame = back[:, 1:] - back[:, :1] * state.positions
+    np.testing.assert_allclose(state.traits[:, trainer.MOMENTUM :], in_frame, atol=1e-5)
+
+
+def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
+    angles = np.arange(12) * 2e-6
+    points = np.c_[
+        np.full(12, np.cosh(14)), np.sinh(14) * np.c_[np.cos(angles + 1), np.sin(angles + 1)]
+    ]
+    true = 2 * np.arcsinh(np.sinh(14) * abs(np.sin((angles[:, None] - angles) / 2)))
+    loss, pairs = one_raw_step(mc.Space("H2"), points, true, {})[1].take_totals()[0]
+    assert np.sqrt(loss / pairs) < 2e-5
