@@ -6,11 +6,11 @@ Usage: python benchmarks/constructions.py [--largest 1000000] [--threads 2]
 import argparse
 import math
 import time
-import tracemalloc
 
 import mpmath
 import networkx as nx
 import numpy as np
+from pairwise import peak_bytes
 from scipy import sparse
 
 import mixcurv as mc
@@ -21,14 +21,6 @@ PEER_NODES = 2000
 def measure(function, *arguments, **options):
     start = time.perf_counter()
     return function(*arguments, **options), time.perf_counter() - start
-
-
-def peak_bytes(function, *arguments):
-    tracemalloc.start()
-    function(*arguments)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def random_parents(shape, size):
