@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from scipy import sparse
 
@@ -38,6 +39,8 @@ def inputs(is_long):
         weighted=mc.as_graph(lengths, weights="length"),
         embedding=mc.Embedding(SPACE, SPACE.random_points(tree.n_nodes, seed=0)),
         wide=WIDE_SPACE.random_points(6000 if is_long else 200, seed=0),
+        sentences=(np.random.default_rng(0).zipf(1.3, (200, 100)) % 500).astype(str).tolist(),
+        word_threads=2 if is_long else 1,  # with more than one, a seed does not fix the result
         count=100_000 if is_long else 30,
     )
 
@@ -55,6 +58,15 @@ JOBS = {
         mc.statistics.k_means(it.embedding, 3 + it.count // 100, **SEEDED).centers
     ),
     "nearest_neighbors": lambda it: mc.statistics.nearest_neighbors(it.embedding, **TWO),
+    "words": lambda it: (
+        mc.words.train(
+            it.sentences, "H2^2", epochs=it.count, seed=0, threads=it.word_threads
+        ).points
+    ),
+    "auction": lambda it: mc.random_graphs.auction(it.wide[:, :5] @ it.wide[:, 5:10].T),
+    "random_graph": lambda it: (
+        mc.random_graphs.hyperbolic(30 * it.count, mean_degree=10, seed=0).adjacency.indices
+    ),
     "constructions": lambda it: mc.evaluate(
         mc.constructions.tree(it.tree), it.tree, sources=it.count, **SEEDED
     ),
@@ -96,7 +108,7 @@ def ctrl_c_at(processor_time):
                 return signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
-    threading.Thread(target=press).start()
+    threading.Thread(target=press, daemon=True).start()
     try:
         yield
     finally:
@@ -107,14 +119,12 @@ def ctrl_c_at(processor_time):
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 @pytest.mark.parametrize("name", JOBS)
 def test_ctrl_c_stops_a_long_job_and_its_threads(name, results):
-    long_inputs = inputs(True)
+    long_inputs, before = inputs(True), set(threading.enumerate())
     pressed = time.process_time() + 0.7
     with pytest.raises(KeyboardInterrupt), ctrl_c_at(pressed):
         JOBS[name](long_inputs)
     assert time.process_time() - pressed < 2  # a second on each thread
-    stopped = time.process_time()
-    time.sleep(0.2)
-    assert time.process_time() - stopped < 0.1
+    assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
 
 
 def test_work_too_large_for_memory_is_refused_with_its_size_and_a_remedy(monkeypatch):
@@ -130,6 +140,9 @@ def test_work_too_large_for_memory_is_refused_with_its_size_and_a_remedy(monkeyp
         it.tree.distances,
         mc.constructions.tree(it.tree).distances,
         lambda: mc.sample_xi(it.tree, 10**12),
+        lambda: mc.random_graphs.hyperbolic(10**8, mean_degree=1000),
+        lambda: mc.random_graphs.match(mc.graphs.cycle(15_000), mc.graphs.cycle(15_000)),
+        lambda: mc.words.train([list(map(str, range(50_000)))], "E16000", min_count=1),
         lambda: mc.curvature.sample_sectional(SPACE, 10**12),
         lambda: mc.statistics.nearest_neighbors(it.embedding, 80_000),
     ]:
@@ -159,7 +172,7 @@ def last_line(process):
     "action",
     [
         "sys.argv[1:] = ['--help']; runpy.run_module('mixcurv', run_name='__main__')",
-        "from mixcurv import constructions, curvature, datasets, statistics",
+        "from mixcurv import constructions, curvature, datasets, random_graphs, statistics, words",
     ],
 )
 def test_starting_compiles_nothing_and_loads_neither_cuda_nor_matplotlib(action):
