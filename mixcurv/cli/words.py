@@ -13,6 +13,7 @@ _TRAINING_OPTIONS: dict[str, dict[str, Any]] = {
     "tables": {"type": int, "choices": (1, 2), "help": "(default: 1, or 2 for dot products)"},
     "window": {"type": int, "metavar": "N", "help": "words to either side (default: 5)"},
     "negatives": {"type": int, "metavar": "N", "help": "random words a pair (default: 5)"},
+    "noise_exponent": {"type": float, "metavar": "X", "help": "for drawing those (default: 0.5)"},
     "subsample": {"type": float, "metavar": "X", "help": "0 keeps every token (default: 1e-4)"},
     "min_count": {"type": int, "metavar": "N", "help": "leave out rarer words (default: 5)"},
     "epochs": {"type": int, "metavar": "N", "help": "passes over the text (default: 5)"},

@@ -21,12 +21,11 @@ MAX_NEGATIVES = 100
 _CURVATURE_RANGE = (1e-3, 1e3)  # float32 heights lose the geometry beyond
 _LEARNING_RATES = {"sum": 0.025, "cosh": 0.0125, "dot": 0.05, "probability": 0.01}
 _START_SPREAD = 0.01
-_NOISE_EXPONENT = 0.75  # word2vec's
-_NOISE_SLOTS_PER_WORD = 32
+_NOISE_SLOTS_PER_WORD = 32  # in the table that negatives are drawn from; rare words still get some
 _PIECE = 1024  # tokens that stay together when the text is shuffled
-_BATCH_WORK = 2**28  # tokens × pairs × columns: about 20 ms, so that Ctrl-C is answered
+_BATCH_WORK = 2**28  # tokens × pairs × columns: tens of milliseconds, for Ctrl-C's sake
 _MAX_BATCH_PIECES = 64
-_FEWEST_BATCHES = 16
+_FEWEST_BATCHES = 16  # in an epoch, so that a small text still gives a history and uses threads
 _HISTORY_LENGTH = 100
 
 
@@ -38,6 +37,7 @@ def train(
     tables: Literal[1, 2] | None = None,
     window: int = 5,
     negatives: int = 5,
+    noise_exponent: float = 0.5,
     subsample: float | None = 1e-4,
     min_count: int = 5,
     epochs: int = 5,
@@ -72,6 +72,9 @@ def train(
         Each centre looks between 1 and this many words to either side; at most 100.
     negatives : int
         Random words for each pair, at most 100. The pairs of one window share a draw.
+    noise_exponent : float
+        Negatives are drawn by their counts to this power, at most 1. word2vec takes 0.75; the
+        default answered more analogies.
     subsample : float or None
         Words with more than about this share of the text are thinned out, as in word2vec.
     min_count : int
@@ -109,6 +112,8 @@ def train(
     check_at_most("tables", tables, 2)
     check_at_most("window", window, MAX_WINDOW)
     check_at_most("negatives", negatives, MAX_NEGATIVES)
+    if check_positive("noise_exponent", noise_exponent) > 1:
+        raise ValueError(f"noise_exponent must be at most 1, not {noise_exponent}")
     check_count("epochs", epochs)
     check_positive("theta", theta)
     rate = _LEARNING_RATES[score] if learning_rate is None else learning_rate
@@ -129,7 +134,7 @@ def train(
     )
     work_per_piece = _PIECE * window * (negatives + 1) * width
     batch_pieces = np.clip(_BATCH_WORK // work_per_piece, 1, _MAX_BATCH_PIECES)
-    sampler = _Sampler(vocabulary, window, negatives)
+    sampler = _Sampler(vocabulary, window, negatives, noise_exponent)
     n_batches = max(-(-sampler.n_pieces // (batch_pieces * trainer.batch_scale)), _FEWEST_BATCHES)
     n_batches = min(n_batches, sampler.n_pieces)
 
@@ -164,6 +169,7 @@ def train(
         "subsample": float(subsample or 0), "min_count": int(min_count), "epochs": int(epochs),
         "learning_rate": rate, "theta": float(theta), "device": backend.device,
         "tokens": vocabulary.corpus.n_tokens, "pairs": int(n_pairs.sum()),
+        "noise_exponent": float(noise_exponent),
     }  # fmt: skip
     points = unpack(space, packing, table)
     return Embedding(space, points, vocabulary.words, history=_history(losses, n_pairs), info=info)
@@ -194,10 +200,12 @@ def _history(losses: FloatArray, n_pairs: FloatArray) -> FloatArray:
 class _Sampler:
     """Makes the random choices for pieces of the text, so that the kernels make none."""
 
-    def __init__(self, vocabulary: Vocabulary, window: int, negatives: int) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, window: int, negatives: int, exponent: float
+    ) -> None:
         self._vocabulary, self._window, self._negatives = vocabulary, window, negatives
         self.n_pieces = -(-vocabulary.corpus._length // _PIECE)
-        weights = np.cumsum(vocabulary.counts**_NOISE_EXPONENT)
+        weights = np.cumsum(vocabulary.counts ** float(exponent))
         n_slots = 2 ** math.ceil(math.log2(_NOISE_SLOTS_PER_WORD * len(weights)))
         slots = np.diff(np.rint(weights / weights[-1] * n_slots).astype(int), prepend=0)
         self._noise = np.repeat(np.arange(len(weights), dtype=np.int32), slots)

@@ -122,6 +122,7 @@ def test_a_trained_embedding_survives_saving(topics, tmp_path):
         ({"window": 10**9}, "window must be at most 100"),
         ({"negatives": 0}, "negatives must be at least 1"),
         ({"epochs": 0}, "epochs must be at least 1"),
+        ({"noise_exponent": 2}, "noise_exponent must be at most 1"),
         ({"subsample": -1}, "subsample must be positive"),
         ({"learning_rate": np.nan}, "learning_rate must be positive"),
     ],

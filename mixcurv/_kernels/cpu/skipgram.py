@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from mixcurv._kernels.compile import kernel, shared
+from mixcurv._kernels.cpu.memory import aligned_zeros
 from mixcurv._kernels.elementary import where
 from mixcurv._kernels.lanes import WIDTH, Real, lane_sum, load, prefetch, repeat, store
 from mixcurv._kernels.skipgram import (
@@ -32,7 +33,6 @@ from mixcurv._kernels.skipgram import (
 from mixcurv._types import Float32Array, IntArray
 
 _TILE = 3 * WIDTH  # columns in one turn of an inner loop: three sums hide the adder's latency
-_CACHE_LINE = 64
 
 
 class _Scratch(NamedTuple):
@@ -49,20 +49,13 @@ class _Scratch(NamedTuple):
     totals: Float32Array  # for each slot and group
 
 
-def _aligned_zeros(*shape: int) -> Float32Array:
-    n_bytes = 4 * int(np.prod(shape))
-    memory = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
-    first = -memory.ctypes.data % _CACHE_LINE
-    return memory[first : first + n_bytes].view(np.float32).reshape(shape)
-
-
 class Trainer:
     """Holds the table while batches are applied to it, from any number of threads."""
 
     batch_scale = 1
 
     def __init__(self, table: Float32Array, packing: Packing, model: Model, reach: int) -> None:
-        self._table = _aligned_zeros(*table.shape)
+        self._table = aligned_zeros(*table.shape)
         self._table[:] = table
         self._packing, self._model, self._reach = packing, model, reach
 
@@ -74,14 +67,14 @@ class Trainer:
         n_groups = len(self._packing.groups)
         scratch = _Scratch(
             np.zeros(n_slots, np.int64),
-            _aligned_zeros(n_slots, padded),
-            _aligned_zeros(n_targets, padded),
-            _aligned_zeros(n_targets),
-            _aligned_zeros(n_pairs + WIDTH),
-            _aligned_zeros(n_pairs + WIDTH),
-            _aligned_zeros(n_pairs * (self._model.score == COSH), n_groups, WIDTH),
-            _aligned_zeros(n_slots, padded),
-            _aligned_zeros(n_slots, n_groups, WIDTH),
+            aligned_zeros(n_slots, padded),
+            aligned_zeros(n_targets, padded),
+            aligned_zeros(n_targets),
+            aligned_zeros(n_pairs + WIDTH),
+            aligned_zeros(n_pairs + WIDTH),
+            aligned_zeros(n_pairs * (self._model.score == COSH), n_groups, WIDTH),
+            aligned_zeros(n_slots, padded),
+            aligned_zeros(n_slots, n_groups, WIDTH),
         )
         return _train(self._table, self._packing, self._model, batch, scratch)
 
