@@ -210,6 +210,7 @@ def test_a_bad_line_is_named_by_its_number(read, row, message, n_above):
     ("text", "message"),
     [
         ("", "no data"),
+        (',"a\nb\nc\n",2,3,0', "columns"),
         ("(0, 1)\n(1, 2)", "line 1: the edge is in brackets"),
         ("a b far\nb c 1\nc d 1", "line 1: 'far' is not a number"),
         ("new york boston\nboston salem\nsalem lynn", "line 1 has 3 cell"),
@@ -243,6 +244,11 @@ def test_numbers_under_an_unknown_name_are_neither_used_nor_dropped_in_silence(r
 def test_a_row_of_totals_among_numbered_nodes_is_pointed_out(read):
     with pytest.warns(mc.MixcurvWarning, match="line 7: 'Total'"):
         read(RING + "Total 6")
+
+
+def test_two_encodings_of_one_accent_are_pointed_out(read):
+    with pytest.warns(mc.MixcurvWarning, match="line 2: .*two nodes"):
+        assert read("a \u00e9\na e\u0301").n_nodes == 3
 
 
 def test_loops_and_repeats_are_merged_and_said_once(read):

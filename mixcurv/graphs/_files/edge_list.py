@@ -1,5 +1,6 @@
 """Reading a table with one edge in each row."""
 
+import unicodedata
 from array import array
 from collections import defaultdict
 from itertools import count, islice
@@ -33,6 +34,7 @@ def read_edge_list(table: Table, request: Request) -> Reading:
     layout = find_layout(table, request)
     edges = _gather(table, layout, request)
     _check_labels(edges, layout)
+    _check_accents(edges)
     if request.comments is None and table.comments:
         _check_comments(table, layout, edges)
     doubt = ""
@@ -127,6 +129,19 @@ def _check_labels(edges: _Edges, layout: Layout) -> None:
         repeats = (edges.ends == nodes).all(axis=1)
         if np.isin(edges.ends, nodes).sum() == 2 * repeats.sum():
             raise ValueError(f"line {edges.lines[int(repeats.argmax())]} repeats the header")
+
+
+def _check_accents(edges: _Edges) -> None:
+    """Warn of a label that is typed both with accented letters and with combining accents."""
+    accented = [label for label in edges.labels if not label.isascii()]
+    distinct = set(accented)
+    for label in accented:
+        if (composed := unicodedata.normalize("NFC", label)) != label and composed in distinct:
+            warn(
+                f"line {_first_line(edges, edges.labels.index(label))}: {brief(label)} has its "
+                "accents encoded in two ways, which became two nodes; normalise the file to NFC"
+            )
+            return
 
 
 def _check_comments(table: Table, layout: Layout, edges: _Edges) -> None:

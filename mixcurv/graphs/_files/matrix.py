@@ -76,7 +76,7 @@ def find_shape(table: Table, request: Request) -> Shape | None:
 def _fits(shape: Shape, rows: Sequence[list[str]]) -> bool:
     """Say whether the first row, and most of those that follow, have a shape's numbers."""
     n, body = shape.n_nodes, rows[shape.has_header :]
-    if n < 2:
+    if n < 2 or not body:
         return False
     if shape.has_header:
         names = rows[0][shape.margin :]
