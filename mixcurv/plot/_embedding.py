@@ -242,7 +242,7 @@ class Scene:
             )
         if self.center is not None:
             x, y = places[self.center, :2]
-            ax.scatter(x, y, s=110, facecolors="none", edgecolors=INK, zorder=3)
+            ax.scatter(x, y, s=85, facecolors="none", edgecolors=INK, zorder=3)
 
     def _choose_names(self, labels: bool | Iterable[Label] | None) -> tuple[IntArray, int]:
         """Give the rows to name, most important first, and how many of them must appear."""

@@ -14,7 +14,7 @@ from mixcurv.plot._figure import INK, PLAIN_TEXT, shorten
 
 # Where a name may go, in order of preference: to either side of its node, and above or below.
 _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
-_GAP = 4.5  # points from the node's centre
+_GAP = 6.0  # points from the node's centre
 _MOST_COVERED = 2  # nodes that a name may hide, unless it is one of the leading few
 _LEADING = 6
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from mixcurv._checks import as_floats, check_count
 from mixcurv._types import FloatArray, Seed
@@ -97,10 +97,12 @@ def history(results: Any, *, ax: Axes | None = None) -> Figure:
         lines += ax.plot(progress, losses, _DASHES[lap % len(_DASHES)], color=PALETTE[hue])
     ax.set(xlabel="share of the run", ylabel="loss", xlim=(0, 1))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    if 0 < 10 * min(map(np.min, curves)) < max(map(np.max, curves)):
+    least, most = min(map(np.min, curves)), max(map(np.max, curves))
+    if 0 < 10 * least < most:
         ax.set_yscale("log")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 1000 * least else (1,)))
         ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter(LogFormatter(labelOnlyBase=True))
+        ax.yaxis.set_minor_formatter(NullFormatter())
     if named[0][0] is not None:
         plain_legend(ax, lines, [name for name, _ in named])
     return figure_of(ax)

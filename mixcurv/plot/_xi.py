@@ -27,7 +27,12 @@ _SATURATED = 0.02  # the share of the nodes that may lie past the ends of the co
 
 
 def xi_histogram(
-    data: Any, space: Space | str | None = None, *, seed: Seed = 0, ax: Axes | None = None
+    data: Any,
+    space: Space | str | None = None,
+    *,
+    seed: Seed = 0,
+    progress: bool | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw the distribution of a graph's ξ against that of a product's sectional curvature.
 
@@ -38,6 +43,7 @@ def xi_histogram(
     space : Space or signature, optional
         The default is the estimate; for bare samples, no model is drawn.
     seed : int or Generator
+    progress : bool, optional
     ax : Axes, optional
 
     Examples
@@ -49,7 +55,7 @@ def xi_histogram(
         samples = [as_floats("the samples", data)]
     else:
         if not isinstance(data, SignatureEstimate):
-            data = estimate_signature(data, samples=_SAMPLES, seed=rng)
+            data = estimate_signature(data, samples=_SAMPLES, seed=rng, progress=progress)
         samples, space, unit = [data.xi], space or data.space, data.unit
     if not len(samples[0]):
         raise ValueError("there are no samples of ξ to draw")
@@ -81,6 +87,7 @@ def xi_graph(
     *,
     labels: bool | Iterable[Label] | None = None,
     seed: Seed = 0,
+    progress: bool | None = None,
     ax: Axes | Iterable[Axes] | None = None,
 ) -> Figure:
     """Draw a graph with each node coloured by its ξ: blue where it branches, red on cycles.
@@ -95,6 +102,7 @@ def xi_graph(
     labels, ax
         As in `embedding`.
     seed : int or Generator
+    progress : bool, optional
 
     Examples
     --------
@@ -104,9 +112,9 @@ def xi_graph(
     """
     graph = as_graph(data)
     is_large = graph.adjacency is not None and graph.n_nodes * graph.n_edges > _EXACT_WORK
-    means = node_xi(graph, _SAMPLES_A_NODE if is_large else None, seed=seed)
+    means = node_xi(graph, _SAMPLES_A_NODE if is_large else None, seed=seed, progress=progress)
     if result is None:
-        result = mixcurv.embed(graph, "E2", objective="stress", seed=seed)
+        result = mixcurv.embed(graph, "E2", objective="stress", seed=seed, progress=progress)
     points = as_embedding(result)
     values = np.full(len(points), np.nan)
     values[covering_rows(points, graph.labels)] = means
