@@ -22,7 +22,7 @@ import numpy as np
 import mixcurv as mc
 
 CASES = ["cs-phds:H5xS5", "cs-phds:H2^5", "power:H5xS5"]
-LADDER = [100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000, 5000]
+LADDER = [100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000]
 PAIRS = 65_536
 SCORINGS = 20
 
@@ -118,14 +118,14 @@ def main() -> None:
             default, ladder, memory = apart.submit(run_mixcurv, name, signature).result()
         peer_seconds, goal = peer[-1]
         print(f"{name} in {signature}")
-        print(f"  geoopt ends at {goal:.4f} after {peer_seconds:.1f} s, in {peer_memory:.0f} MB")
+        print(f"  geoopt ends at {goal:.4f} after {peer_seconds:.1f} s, {peer_memory:.0f} MB")
         print(
-            f"  mixcurv ends at {default[-1][1]:.4f} after {default[-1][0]:.2f} s, in {memory:.0f} MB"
+            f"  mixcurv ends at {default[-1][1]:.4f} after {default[-1][0]:.2f} s, {memory:.0f} MB"
         )
         for title, curve in [("the default fit", default), ("the shortest fit", ladder)]:
             seconds = next((at for at, distortion in curve if distortion <= goal), np.inf)
             print(
-                f"  {title} gets there in {seconds:.3f} s: {peer_seconds / seconds:.0f} times sooner"
+                f"  {title} is there in {seconds:.3f} s: {peer_seconds / seconds:.0f} times sooner"
             )
         curves[case] = {"geoopt": peer, "mixcurv": default, "mixcurv, by steps": ladder}
     if options.curves:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mixcurv._checks import as_floats, check_count
+from mixcurv._checks import as_floats
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._kernels.trainer import MOBILITY
@@ -107,10 +107,10 @@ def add_nodes(
     if (data is None) == (distances is None):
         raise TypeError("pass either the grown graph as data, or distances")
     backend, number = select_backend(device, threads), whole_seed(seed)
-    settings = make_settings(objective, steps=check_count("steps", steps), learn_curvature=False)
+    graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
+    settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
     if settings.ranks and data is None:
         raise ValueError(f"objective={objective!r} needs the grown graph, not only distances")
-    graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
     known = known_rows(graph, embedding)
     require_fit_memory(graph.n_nodes, embedding.space.ambient_dim)
 

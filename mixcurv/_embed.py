@@ -20,7 +20,7 @@ from mixcurv.optimize._coordinates import default_radii, make_plan
 from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_points
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
-from mixcurv.optimize._schedule import DEFAULT_STEPS, WARM_RATE, Objective, Optimizer, Settings
+from mixcurv.optimize._schedule import WARM_RATE, Objective, Optimizer, Settings, default_steps
 from mixcurv.optimize._start import Race, extend, random_start
 from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
 from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
@@ -92,7 +92,7 @@ def embed(
     optimizer : {"adam", "rsgd"}
         Riemannian Adam, or plain Riemannian SGD (Gu et al. 2019, Algorithm 1).
     steps : int, optional
-        Each step moves every node. The default is 3,000.
+        Each step moves every node. The default is 4,000, and up to 12,000 for small graphs.
     learning_rate : float, optional
         The first step's size, with lengths in units of the mean distance. It falls to zero.
     learn_curvature : bool
@@ -116,7 +116,7 @@ def embed(
     Returns
     -------
     Embedding
-        ``history`` has the loss on distances at every fourth step's batch. ``info`` records the
+        ``history`` has the batch's loss on distances, every 1 to 4 steps. ``info`` records the
         settings, the seed and the device that ran.
 
     Examples
@@ -127,15 +127,16 @@ def embed(
     (3.0, 12.0)
     """
     backend = select_backend(device, threads)
-    settings = make_settings(objective, optimizer, steps, learning_rate, learn_curvature)
     spaces, has_radii = _read_signature(signature, dim, init)
-    if isinstance(init, Embedding) and learning_rate is None:
-        gentler = WARM_RATE * min(1, settings.steps / DEFAULT_STEPS)
-        settings = replace(settings, learning_rate=gentler * settings.learning_rate)
     neighbors = None if neighbors is None else check_count("neighbors", neighbors)
+    number, graph = whole_seed(seed), as_graph(data)
+    settings = make_settings(
+        graph.n_nodes, objective, optimizer, steps, learning_rate, learn_curvature
+    )
+    if isinstance(init, Embedding) and learning_rate is None:
+        gentler = WARM_RATE * min(1, settings.steps / default_steps(graph.n_nodes))
+        settings = replace(settings, learning_rate=gentler * settings.learning_rate)
     every = _read_callback(callback, callback_every, settings.steps)
-    number = whole_seed(seed)
-    graph = as_graph(data)
     distinct, rows = merge_coincident(graph)
     require_fit_memory(graph.n_nodes, max(space.ambient_dim for space in spaces))
 

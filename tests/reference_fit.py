@@ -71,7 +71,7 @@ def algorithm_1(space, points, true, rate):
 
 
 def change_radius(space, points, index, log_change):
-    """Change one radius, while points keep their distance from the origin (or nearly, on a sphere)."""
+    """Change one radius. Points keep their distance from the origin; on a sphere, nearly."""
     kind, dim, radius = space[index]
     parts = split(space, points)
     sines = np.linalg.norm(parts[index][:, 1:], axis=1, keepdims=True)

@@ -50,7 +50,7 @@ RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, SWELL, N_FACTOR_ROWS = range(5)
 
 # A pair is described by 1/D. Zero leaves it out, and this value stands for a pair with no path.
 NO_PATH = np.float32(1e-30)
-MAX_BATCH = 64  # sources in a step
+BATCH = 32  # sources in a step, and fewer only if there are fewer nodes
 NEAR_SAMPLES = 16  # how many of its near pairs a node visits in a step
 
 

@@ -7,11 +7,11 @@ from mixcurv._types import Seed
 from mixcurv.optimize._problem import pool_rows
 from mixcurv.optimize._schedule import (
     DEFAULT_RATES,
-    DEFAULT_STEPS,
     OBJECTIVES,
     Objective,
     Optimizer,
     Settings,
+    default_steps,
 )
 
 MAX_STEPS = 10**8
@@ -19,6 +19,7 @@ _BYTES_PER_COORDINATE = 80  # positions, momentum, charts, and the copies made f
 
 
 def make_settings(
+    n_nodes: int,
     objective: Objective,
     optimizer: Optimizer = "adam",
     steps: int | None = None,
@@ -27,7 +28,7 @@ def make_settings(
 ) -> Settings:
     check_choice("objective", objective, OBJECTIVES)
     check_choice("optimizer", optimizer, DEFAULT_RATES)
-    steps = DEFAULT_STEPS if steps is None else check_count("steps", steps)
+    steps = default_steps(n_nodes) if steps is None else check_count("steps", steps)
     if steps > MAX_STEPS:
         raise ValueError(f"steps must be at most {MAX_STEPS:,}, not {steps:,}")
     rate = DEFAULT_RATES[optimizer] if learning_rate is None else learning_rate

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mixcurv._kernels import trainer
+from mixcurv._kernels.trainer import BATCH
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
 Objective: TypeAlias = Literal["distortion", "squared_ratio", "stress", "balanced", "neighbors"]
@@ -28,15 +29,15 @@ OBJECTIVES = {
 }
 DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
 WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
-DEFAULT_STEPS = 3000
-BATCH = 32
+_STEPS = 4000
+_SMALL_NODES, _MAX_STEPS = 1000, 12_000  # below this size steps are cheap, so a fit takes more
 
 _FINAL_RATE = 1e-3  # as a share of the first
-_WIDTHS = 0.08, 0.008  # the rounded corner of abs(), at the first step and the last
+_WIDTHS = 0.12, 0.008  # the rounded corner of abs(), at the first step and the last
 _MOMENTUM_BLEND = 0.2
 _MOMENT_BLEND = 0.02
 _SHAKE = 3.0  # pairs nearer than this many steps count as if that far apart
-_MEASURE_EVERY = 4
+_MEASUREMENTS, _MAX_INTERVAL = 400, 4
 _RADIUS_RATE = 0.1
 _RADIUS_ONSET = 0.05, 0.3
 _RADIUS_MOMENT_BLEND = 0.05
@@ -59,6 +60,10 @@ class Settings:
     @property
     def ranks(self) -> bool:
         return OBJECTIVES[self.objective].ranking > 0
+
+
+def default_steps(n_nodes: int) -> int:
+    return int(np.clip(round(_STEPS * _SMALL_NODES / n_nodes, -3), _STEPS, _MAX_STEPS))
 
 
 def _between(ends: tuple[float, float], progress: FloatArray) -> FloatArray:
@@ -96,15 +101,14 @@ def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Arra
     rows[trainer.FADE], rows[trainer.REPULSION] = _between(_FADES, progress), _REPULSION
     rows[trainer.THRESHOLD_RATE] = (ranking > 0) * _THRESHOLD_RATE * (1 - progress)
 
-    is_measuring = step % _MEASURE_EVERY == 0
+    interval = int(np.clip(settings.steps // _MEASUREMENTS, 1, _MAX_INTERVAL))
+    is_measuring = step % interval == 0
     rows[trainer.IS_MEASURING] = is_measuring
     if settings.learn_curvature:
         rows[trainer.RADIUS_RATE] = (
             is_measuring * _RADIUS_RATE * decay * np.interp(progress, _RADIUS_ONSET, (0, 1))
         )
-        rows[trainer.RADIUS_MOMENT_BLEND] = _unbiased(
-            _RADIUS_MOMENT_BLEND, step // _MEASURE_EVERY + 1
-        )
+        rows[trainer.RADIUS_MOMENT_BLEND] = _unbiased(_RADIUS_MOMENT_BLEND, step // interval + 1)
     return np.ascontiguousarray(rows.T)
 
 

@@ -73,11 +73,12 @@ def select_signature(
     >>> mc.select_signature(mc.graphs.tree(), dim=2, seed=0).space.signature
     'H2'
     """
-    backend, settings = select_backend(device, threads), make_settings(objective, steps=steps)
+    backend = select_backend(device, threads)
     check_executor(executor)
     check_count("trials", trials)
     neighbors = None if neighbors is None else check_count("neighbors", neighbors)
     spaces, graph = candidate_spaces(dim, candidates), as_graph(data)
+    settings = make_settings(graph.n_nodes, objective, steps=steps)
     distinct, rows = merge_coincident(graph)
     job = Job(backend, distinct, settings, neighbors, whole_seed(seed))
     with trial_runner(job, executor, threads) as runner:

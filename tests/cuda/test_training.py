@@ -18,8 +18,8 @@ def assert_devices_agree(data, signature, steps, **options):
         for device in ("cpu", "cuda")
     )
     assert gpu.info["device"] == "cuda"
-    assert abs(cpu.distances() - start.distances()).max() > 0.02
-    np.testing.assert_allclose(gpu.distances(), cpu.distances(), atol=2e-3)
+    assert abs(cpu.distances() - start.distances()).max() > 0.01
+    np.testing.assert_allclose(gpu.distances(), cpu.distances(), atol=1e-3)
     np.testing.assert_allclose(gpu.space.curvatures, cpu.space.curvatures, rtol=2e-3)
     np.testing.assert_allclose(gpu.history, cpu.history, rtol=2e-3)
 
@@ -29,7 +29,7 @@ def assert_devices_agree(data, signature, steps, **options):
     [("distortion", "adam"), ("squared_ratio", "rsgd"), ("stress", "adam"), ("balanced", "adam")],
 )
 def test_steps_match_the_cpu(objective, optimizer):
-    assert_devices_agree(GRAPH, "H2xS2xE1", 6, objective=objective, optimizer=optimizer)
+    assert_devices_agree(GRAPH, "H2xS2xE1", 4, objective=objective, optimizer=optimizer)
 
 
 @pytest.mark.filterwarnings("ignore::mixcurv.MixcurvWarning")

@@ -7,8 +7,8 @@ import reference_fit as reference
 
 import mixcurv as mc
 from mixcurv._kernels import trainer
-from mixcurv._kernels.cpu.training import Pool, Trainer
 from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.cpu.training import Pool, Trainer
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
 from mixcurv.optimize._request import make_settings
 from mixcurv.optimize._schedule import make_schedule
@@ -80,7 +80,7 @@ def one_raw_step(space, points, true, controls):
     pool.write(0, np.arange(len(true)), np.divide(1, true, where=true > 0, out=np.zeros_like(true)))
     state = fresh_state(Start(to_positions(plan, space, points, 1.0), space._layout.radii))
     fit = Trainer(Backend("cpu", 1), plan, state, pool, None)
-    schedule = make_schedule(make_settings("stress", "rsgd", 1), slice(0, 1), len(true))
+    schedule = make_schedule(make_settings(12, "stress", "rsgd", 1), slice(0, 1), len(true))
     for column, value in controls.items():
         schedule[0, column] = value
     fit.run(0, np.arange(len(true))[None], schedule)

@@ -31,9 +31,9 @@ from mixcurv._kernels.pair_loss import (
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
 from mixcurv._kernels.tiles import Table
 from mixcurv._kernels.trainer import (
+    BATCH,
     FAR_RANKING,
     IS_MEASURING,
-    MAX_BATCH,
     MOMENTUM,
     NEAR_RANKING,
     NEAR_SAMPLES,
@@ -47,7 +47,8 @@ WARP = 32
 MAX_WARPS = 8
 POOL_ROW, SOURCE_NODE = range(2)  # the two rows of a step's batch
 _UNROLLED_FACTORS = 8  # the tables of more would not fit in registers
-_SHARED_FLOATS = 10_000  # of the 12,288 that every card gives a block
+_SHARED_FLOATS = 10_000  # for sources, of the 12,288 that every card gives a block
+_EXCHANGED_ROWS = 64
 _SIGNATURE = (
     "void(float64[:, ::1], float32[:, ::1], float32[:, :, ::1], float32[:, ::1], float32[:, ::1], "
     "int32[:, :, ::1], float32[:, ::1], float64[:, ::1], int64, int64, float64, float64, "
@@ -108,8 +109,9 @@ def step_kernel(
     visit: Callable[..., None] = visit_pair
     if n_factors <= _UNROLLED_FACTORS:
         visit = _unrolled_visit(Plan(kinds, starts, chart_starts, 0.0, 0.0))
-    sources_fit = MAX_BATCH * chart_rows <= _SHARED_FLOATS
-    sources_shape = (MAX_BATCH if sources_fit else 1, chart_rows)
+    sources_fit = BATCH * chart_rows <= _SHARED_FLOATS
+    exchange_shape = (min(n_sums, _EXCHANGED_ROWS), WARP)
+    sources_shape = (BATCH if sources_fit else 1, chart_rows)
 
     def step(
         positions: DeviceArray,
@@ -171,26 +173,27 @@ def step_kernel(
                 ranks, chart = (own_side, side, controls[NEAR_RANKING]), current[partner]
                 visit(plan, radii, controls, ranks, chart, inverse, share, own, notes, sums)
 
-        # The first warp gathers the others' sums, and moves the nodes.
-        exchange = cuda.shared.array((MAX_WARPS, WARP), np.float32)
-        gathered = cuda.local.array(n_sums, np.float32)
+        # The warps add up their sums in turn, and the first moves the nodes.
+        exchange = cuda.shared.array(exchange_shape, np.float32)
+        gathered = cuda.local.array(n_sums, np.float32)  # indexed freely, unlike a register
         for row in range(n_sums):
             gathered[row] = ZERO if is_spare else sums[row]
-        for row in range(n_sums):
-            exchange[warp, lane] = gathered[row]
-            cuda.syncthreads()
-            if warp == 0:
-                for other in range(1, n_warps):
-                    gathered[row] += exchange[other, lane]
-                exchange[0, lane] = gathered[row]
-            cuda.syncthreads()
-            if row < n_totals and controls[IS_MEASURING] > ZERO:
-                if thread == 0:
+        for first in range(0, n_sums, _EXCHANGED_ROWS):
+            count = min(_EXCHANGED_ROWS, n_sums - first)
+            for speaker in range(n_warps - 1, -1, -1):
+                if warp == speaker:
+                    for row in range(count):
+                        gathered[first + row] += exchange[row, lane] if warp < n_warps - 1 else ZERO
+                        exchange[row, lane] = gathered[first + row]
+                cuda.syncthreads()
+            if controls[IS_MEASURING] > ZERO:
+                for row in range(thread, min(count, n_totals - first), cuda.blockDim.x):
                     total = ZERO
                     for other in range(WARP):
-                        total += exchange[0, other]
-                    cuda.atomic.add(totals, (index, row), np.float64(total))
-                cuda.syncthreads()
+                        total += exchange[row, other]
+                    cuda.atomic.add(totals, (index, first + row), np.float64(total))
+                cuda.threadfence()
+            cuda.syncthreads()
         if warp == 0 and not is_spare:
             position = cuda.local.array(n_coordinates, np.float64)
             own_traits = cuda.local.array(n_traits, np.float32)

@@ -53,7 +53,7 @@ class Pool:
         self.nodes = np.zeros(n_rows, np.int64)
         self.stream, self._upload = cuda.stream(), cuda.stream()
         self._staged = device_empty((_STAGED_ROWS, n_nodes), np.float32)
-        self._stage_is_free = cuda.event(timing=False)
+        self._stage_is_free = cuda.event()
 
     def write(self, first_row: int, nodes: IntArray, inverses: Float32Array) -> None:
         self.nodes[first_row : first_row + len(nodes)] = nodes
