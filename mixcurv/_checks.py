@@ -51,6 +51,12 @@ def check_positive(name: str, value: object) -> float:
     return float(value)
 
 
+def check_up_to(name: str, value: object, limit: float) -> float:
+    if (number := check_positive(name, value)) > limit:
+        raise ValueError(f"{name} must be at most {limit:g}, not {value}")
+    return number
+
+
 def as_floats(name: str, values: ArrayLike) -> FloatArray:
     """Give finite, writable, C-ordered float64, so that each kernel is compiled only once.
 
