@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from mixcurv._checks import check_count, check_positive, require_memory
+from mixcurv._checks import check_count, check_positive, check_up_to, require_memory
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.cpu.random_graphs import Disk, later_neighbors
 from mixcurv._types import FloatArray, Seed
@@ -13,7 +13,6 @@ from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.random_graphs._model import (
     MAX_ALPHA,
-    check_up_to,
     expected_degree,
     radius_for_degree,
     radius_quantiles,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixcurv._checks import as_floats, check_count, check_positive
+from mixcurv._checks import as_floats, check_count, check_up_to
 from mixcurv._types import FloatArray
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.random_graphs._networks import degrees
@@ -41,12 +41,6 @@ def native_distance(
     turn = as_floats("angle", angle) - as_floats("other_angle", other_angle)
     across = np.sqrt(np.sinh(first) * np.sinh(second)) * np.sin(turn / 2)
     return 2 * np.arcsinh(np.hypot(np.sinh((first - second) / 2), across))
-
-
-def check_up_to(name: str, value: object, limit: float) -> float:
-    if (number := check_positive(name, value)) > limit:
-        raise ValueError(f"{name} must be at most {limit:g}, not {value}")
-    return number
 
 
 def radius_quantiles(shares: FloatArray, radius: float, alpha: float) -> FloatArray:

@@ -126,12 +126,6 @@ def _look_up(ids_by_word: dict[str, int], tokens: list[str]) -> IntArray:
     return ids
 
 
-def check_at_most(name: str, value: object, limit: int) -> int:
-    if (count := check_count(name, value)) > limit:
-        raise ValueError(f"{name} must be at most {limit}, not {value}")
-    return count
-
-
 class Vocabulary:
     """The words of a corpus that are frequent enough, and the chance that each token is kept."""
 

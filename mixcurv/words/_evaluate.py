@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
@@ -55,7 +55,7 @@ def score_similarity(
     embedding : Embedding
     pairs : str, path or iterable
         ``"ws353"``, ``"ws353-similarity"``, ``"ws353-relatedness"``, ``"simlex999"`` or ``"men"``;
-        a file with lines ``word word rating``; or such triples. A word that the embedding lacks
+        a file with lines ``word word rating``; or a table of such triples. A word that the embedding lacks
         is tried in lower case, and failing that its pair is left out.
     by : {"cosine", "distance", "origin"}
         The cosine in the tangent space at the mean (`Embedding.similarity`); nearness; or the
@@ -89,7 +89,10 @@ def score_similarity(
         predicted = -embedding.space.distance(
             points[first], points[second], metric=embedding.metric
         )
-    correlation = spearmanr(predicted, np.array(ratings)[known]).statistic
+    rated = np.array(ratings)[known]
+    if np.ptp(rated) == 0 or np.ptp(predicted) == 0:
+        raise ValueError("the covered pairs all tie, in their ratings or in the embedding")
+    correlation = spearmanr(predicted, rated).statistic
     return WordScore(float(correlation), len(first), len(items))
 
 
@@ -139,16 +142,22 @@ def _read_items(source: Items, length: int, expected: str) -> Iterator[tuple[str
     if isinstance(source, str | os.PathLike):
         named = isinstance(source, str) and source in datasets.names()
         path = datasets.path(str(source)) if named else Path(source).expanduser()
-        lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
+        try:
+            lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
+        except FileNotFoundError:
+            raise FileNotFoundError(f"{source} is no file, nor one of datasets.names()") from None
+        except UnicodeError:
+            raise ValueError(f"{path} must be UTF-8 text") from None
         items = (
             (f"{path}, line {number}", line.split())
             for number, line in lines
             if line.strip() and line[0] not in "#:"
         )
     else:
-        items = ((f"item {number}", item) for number, item in enumerate(source))
+        rows = source.to_numpy() if hasattr(source, "to_numpy") else source
+        items = ((f"item {number}", item) for number, item in enumerate(rows))
     for place, item in items:
-        if isinstance(item, str) or len(item) != length:
+        if isinstance(item, str) or not isinstance(item, Sized) or len(item) != length:
             raise ValueError(f"{place}: expected {expected}, not {item!r}")
         yield place, item
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mixcurv import datasets
-from mixcurv._checks import check_choice, check_count, check_positive, require_memory
+from mixcurv._checks import check_choice, check_count, check_positive, check_up_to, require_memory
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import spans
 from mixcurv._kernels.skipgram import BREAK
@@ -17,7 +17,7 @@ from mixcurv._types import Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._build import symmetric_adjacency
-from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary, check_at_most
+from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary
 
 _BLOCK_PAIRS = 2**21
 _BYTES_PER_ENTRY = 48.0  # the counts, their transpose and the sum of the two
@@ -50,7 +50,8 @@ def cooccurrences(
     >>> words, counts.toarray()[0]
     (['the', 'cat', 'sat', 'on', 'mat'], array([0, 1, 0, 1, 1]))
     """
-    window, rng = check_at_most("window", window, MAX_WINDOW), np.random.default_rng(seed)
+    check_up_to("window", check_count("window", window), MAX_WINDOW)
+    rng = np.random.default_rng(seed)
     vocabulary = Vocabulary(corpus, min_count, subsample, progress)
     shape = (len(vocabulary.words),) * 2
     counts, tokens = csr_array(shape, dtype=np.int64), np.zeros(0, np.int32)

@@ -1,5 +1,7 @@
 """Between a space's float64 points and the float32 rows that the skip-gram kernels train."""
 
+import math
+
 import numpy as np
 
 from mixcurv._kernels.lanes import WIDTH
@@ -7,7 +9,7 @@ from mixcurv._kernels.skipgram import Packing
 from mixcurv._types import Float32Array, FloatArray
 from mixcurv.geometry import Space
 
-_STRIDES = (16, 8, 4, 2, 1)
+_STRIDES = (16, 8, 4, 2, 1)  # on a tie the widest is best: it needs the fewest sums across lanes
 
 
 def _whole_vectors(n_columns: int) -> int:
@@ -29,7 +31,8 @@ def product_packing(space: Space) -> Packing:
     for dim in np.unique(dims).tolist():
         members = np.flatnonzero(dims == dim)
         widths = {stride: WIDTH + _whole_vectors(dim * stride) for stride in _STRIDES}
-        stride = min((-(-len(members) // s) * width, -s) for s, width in widths.items())[1] * -1
+        totals = [math.ceil(len(members) / stride) * widths[stride] for stride in _STRIDES]
+        stride = _STRIDES[np.argmin(totals)]
         is_height = np.arange(widths[stride]) < WIDTH
         share = stride / WIDTH
         for first in range(0, len(members), stride):

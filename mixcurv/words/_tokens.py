@@ -1,9 +1,9 @@
 """Cutting files and sentences into blocks of tokens."""
 
-import gzip
 import io
 import itertools
 import lzma
+import os
 import re
 import reprlib
 import unicodedata
@@ -74,6 +74,10 @@ def _open_zipped(path: Path, mode: str, encoding: str) -> TextIO:
 
 def file_tokens(path: FilePath, tokenized: bool, encoding: str) -> Iterator[list[str]]:
     location = Path(path).expanduser()
+    if not os.path.exists(location):  # noqa: PTH110 - pathlib's fails on a very long string
+        raise FileNotFoundError(
+            f"there is no file {str(path)[:200]!r}; to train on a string itself, put it in a list"
+        )
     opener = {**_DECOMPRESSORS, ".zip": _open_zipped}.get(location.suffix.lower(), open)
     try:
         with opener(location, "rt", encoding=encoding) as file:
@@ -83,7 +87,9 @@ def file_tokens(path: FilePath, tokenized: bool, encoding: str) -> Iterator[list
         raise ValueError(f"{path} is not {encoding} text; {_ENCODING_ADVICE}") from None
     except LookupError:
         raise ValueError(f"encoding={encoding!r} is no known text encoding") from None
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        if getattr(error, "errno", None):  # the system's complaint, not a decompressor's
+            raise
         raise ValueError(f"{path} is damaged or cut short ({error})") from None
 
 

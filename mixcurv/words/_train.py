@@ -5,19 +5,20 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mixcurv._checks import check_choice, check_count, check_positive, require_memory
+from mixcurv._checks import check_choice, check_count, check_positive, check_up_to, require_memory
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._kernels.skipgram import SCORE_CODES, Batch, Model, Packing
 from mixcurv._progress import progress_bar
 from mixcurv._types import Device, FloatArray, IntArray, Seed
 from mixcurv.geometry import Space
-from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary, check_at_most
+from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary
 from mixcurv.words._packing import pack, plain_packing, product_packing, unpack
 
 Score: TypeAlias = Literal["sum", "cosh", "dot", "probability"]
 
 MAX_NEGATIVES = 100
+_MAX_THETA = 100.0
 _CURVATURE_RANGE = (1e-3, 1e3)  # float32 heights lose the geometry beyond
 _LEARNING_RATES = {"sum": 0.025, "cosh": 0.0125, "dot": 0.05, "probability": 0.01}
 _START_SPREAD = 0.01
@@ -84,7 +85,7 @@ def train(
     learning_rate : float, optional
         It falls linearly to 0. The default suits the score.
     theta : float
-        The θ of the two distance scores.
+        The θ of the two distance scores, at most 100.
     seed : int or numpy.random.Generator, optional
         With ``threads=1`` on the CPU a seed repeats exactly. More threads, or a GPU, update the
         points without locks: the random draws stay the same, but the points differ between runs.
@@ -109,13 +110,12 @@ def train(
     packing = _choose_packing(space, score)
     if tables is None:
         tables = 1 if len(packing.groups) else 2
-    check_at_most("tables", tables, 2)
-    check_at_most("window", window, MAX_WINDOW)
-    check_at_most("negatives", negatives, MAX_NEGATIVES)
-    if check_positive("noise_exponent", noise_exponent) > 1:
-        raise ValueError(f"noise_exponent must be at most 1, not {noise_exponent}")
+    check_up_to("tables", check_count("tables", tables), 2)
+    check_up_to("window", check_count("window", window), MAX_WINDOW)
+    check_up_to("negatives", check_count("negatives", negatives), MAX_NEGATIVES)
+    check_up_to("noise_exponent", noise_exponent, 1)
     check_count("epochs", epochs)
-    check_positive("theta", theta)
+    check_up_to("theta", theta, _MAX_THETA)
     rate = _LEARNING_RATES[score] if learning_rate is None else learning_rate
     rate = check_positive("learning_rate", rate)
     backend, rng = select_backend(device, threads), np.random.default_rng(seed)

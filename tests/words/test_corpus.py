@@ -57,7 +57,7 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
     assert mc.words.Corpus(tmp_path / "a", encoding=encoding).words == ["café", "au", "lait"]
 
 
-@pytest.mark.parametrize("name", ["a.gz", "a.xz", "a.zip"])
+@pytest.mark.parametrize("name", ["a.gz", "a.bz2", "a.xz", "a.zip"])
 def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(FILES["a.GZ"][:30])
     with pytest.raises(ValueError, match=f"{name} is damaged"):
@@ -115,6 +115,7 @@ def test_subsampling_keeps_word2vecs_share():
         ([b"bytes"], TypeError, "a sentence must be a string or a list"),
         ([[1, 2]], TypeError, "must be a string"),
         ([[["a"]]], TypeError, "must be a string"),
+        ("a text " * 99, FileNotFoundError, "put it in a list"),
         ("missing.txt", FileNotFoundError, "missing.txt"),
     ],
 )

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
@@ -25,6 +26,7 @@ def test_similarity_is_spearmans_rho_of_the_embeddings_own_measures(space):
     for by, measure in ("cosine", emb.similarity), ("distance", lambda *w: -emb.distance(*w)):
         expected = spearmanr([measure(*pair) for pair in pairs], ratings).statistic
         assert mc.words.score_similarity(emb, items, by=by).value == pytest.approx(expected)
+    assert mc.words.score_similarity(emb, pd.DataFrame(items)).covered == 60
 
 
 def test_the_cosine_at_the_origin_ignores_the_mean():
@@ -78,6 +80,7 @@ def test_a_file_may_have_comments_capitals_and_unknown_words(tmp_path):
         ("w0 w1 1\nw0,w2,2\n", "line 2: expected two words and a rating"),
         ("w0 w1 high\n", "line 1: the rating 'high' is not a number"),
         ("x y 1\nw0 w1 2\n", "only 1 of the 2 items"),
+        ("w0 w1 1\nw0 w2 1\n", "all tie"),
         ("", "only 0 of the 0 items"),
     ],
 )
