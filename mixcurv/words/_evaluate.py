@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
@@ -55,8 +55,8 @@ def score_similarity(
     embedding : Embedding
     pairs : str, path or iterable
         ``"ws353"``, ``"ws353-similarity"``, ``"ws353-relatedness"``, ``"simlex999"`` or ``"men"``;
-        a file with lines ``word word rating``; or a table of such triples. A word that the embedding lacks
-        is tried in lower case, and failing that its pair is left out.
+        a file with lines ``word word rating``; or a table of such triples. A word that the
+        embedding lacks is tried in lower case, and failing that its pair is left out.
     by : {"cosine", "distance", "origin"}
         The cosine in the tangent space at the mean (`Embedding.similarity`); nearness; or the
         cosine at the origin, which is the usual one for flat vectors.
@@ -157,7 +157,7 @@ def _read_items(source: Items, length: int, expected: str) -> Iterator[tuple[str
         rows = source.to_numpy() if hasattr(source, "to_numpy") else source
         items = ((f"item {number}", item) for number, item in enumerate(rows))
     for place, item in items:
-        if isinstance(item, str) or not isinstance(item, Sized) or len(item) != length:
+        if isinstance(item, str) or not hasattr(item, "__len__") or len(item) != length:
             raise ValueError(f"{place}: expected {expected}, not {item!r}")
         yield place, item
 
