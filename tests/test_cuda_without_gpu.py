@@ -83,6 +83,9 @@ def test_cuda_raises_one_error_that_says_what_is_missing(what_is_missing):
         (space.pairwise_distances, [points]),
         (space.exp, [points, 0 * points]),
         (mc.rsgd_step, [space, points, points, 0.1]),
+        (mc.embed, [mc.graphs.cycle(3), space]),
+        (mc.sample_xi, [mc.graphs.cycle(3)]),
+        (mc.words.train, [[["a", "b"] * 9]]),
         (mc.evaluate, [mc.Embedding(space, points), mc.graphs.cycle(3)]),
     ]:
         with pytest.raises(mc.DeviceError, match=what_is_missing):

@@ -49,6 +49,9 @@ TWO = {"threads": 2}
 SEEDED = {"seed": 0, "threads": 2}
 JOBS = {
     "embed": lambda it: mc.embed(it.tree, SPACE, steps=it.count, **SEEDED).points,
+    "select_signature": lambda it: (
+        mc.select_signature(it.tree, 2 + it.count // 5000, **SEEDED).space
+    ),
     "evaluate": lambda it: mc.evaluate(it.embedding, it.tree, sources=it.count, **SEEDED),
     "pairwise_distances": lambda it: WIDE_SPACE.pairwise_distances(it.wide, **TWO),
     "shortest_paths": lambda it: it.weighted.distances(**TWO),
