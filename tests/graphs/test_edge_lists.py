@@ -210,7 +210,7 @@ def test_a_bad_line_is_named_by_its_number(read, row, message, n_above):
     ("text", "message"),
     [
         ("", "no data"),
-        (',"a\nb\nc\n",2,3,0', "columns"),
+        (',"a\nb\nc\n",2,3,0', "several lines"),
         ("(0, 1)\n(1, 2)", "line 1: the edge is in brackets"),
         ("a b far\nb c 1\nc d 1", "line 1: 'far' is not a number"),
         ("new york boston\nboston salem\nsalem lynn", "line 1 has 3 cell"),
