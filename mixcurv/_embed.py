@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mixcurv._checks import check_count
+from mixcurv._checks import check_count, warn
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._progress import progress_bar
@@ -21,12 +21,13 @@ from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_point
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
 from mixcurv.optimize._schedule import WARM_RATE, Objective, Optimizer, Settings, default_steps
-from mixcurv.optimize._start import Race, extend, random_start
+from mixcurv.optimize._start import Race, extend, melt, random_start
 from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
 from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
 from mixcurv.selection._trials import Job
 
 _CALLBACKS = 20
+_FEW_STEPS = 100  # nobody expects a shorter fit to have converged
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ def embed(
         best = search(job, spaces, DEFAULT_TRIALS, job.run_all, progress)[0]
         if not (callback or saved or init):
             return labelled(best.space, best.points, best.history)
-        spaces, has_radii = [best.space], True
+        spaces = [best.space]
     with progress_bar(settings.steps, "Embedding", "step", progress) as bar:
         first = first or _begin(job.problem, settings, spaces[0], has_radii, init)
         fit = Fit(job.problem, settings, first)
@@ -179,7 +180,13 @@ def embed(
                 answer = callback(FitState(step, settings.steps, float(so_far.history[-1]), so_far))
                 if answer is True or answer is np.True_:
                     return so_far
-        return result(fit.snapshot())
+        last = fit.snapshot()
+    if last.history[-1] > 1 and settings.steps >= _FEW_STEPS:
+        warn(
+            f"the fit ended with a loss of {last.history[-1]:.3g}, worse than all nodes on one "
+            'point; try a lower learning_rate, or optimizer="adam"'
+        )
+    return result(last)
 
 
 def _read_signature(
@@ -232,5 +239,7 @@ def _begin(
     else:
         given = radii if has_radii or not settings.learn_curvature else None
         race = Race(problem.landmarks, settings, problem.seed, space.ambient_dim)
-        start = extend(plan, race.winner(problem.backend, plan, given), problem.landmarks, rng)
+        winner = race.winner(problem.backend, plan, given)
+        winner = melt(plan, winner) if given is None else winner
+        start = extend(plan, winner, problem.landmarks, rng)
     return first_snapshot(problem, space, plan, start)

@@ -17,10 +17,10 @@ from threadpoolctl import ThreadpoolController
 from mixcurv._kernels import trainer
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Pool, Trainer
-from mixcurv._kernels.manifold import FLAT, SPHERICAL
+from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._kernels.trainer import Plan, State
 from mixcurv._types import Float32Array, FloatArray
-from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins
+from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins, within_wall
 from mixcurv.optimize._problem import Landmarks, to_inverses
 from mixcurv.optimize._schedule import (
     DEFAULT_RATES,
@@ -30,9 +30,9 @@ from mixcurv.optimize._schedule import (
     standing_pass,
 )
 
-_NEARLY_FLAT = 10.0
+_NEARLY_FLAT, _GENTLE = 10.0, 0.8  # radii, like all lengths here in mean distances
 _HYPERBOLIC_RADII = 0.15, 1.0
-_SPHERICAL_RADII = 0.3, 1.0
+_SPHERICAL_RADII = 0.2, 1.0
 _HEATS = (16, 150), (4, 400)  # runners, and steps for each
 _JITTER = 0.02
 _SCATTER = 0.3  # how far a node starts from its landmark, as a share of the true distance
@@ -145,6 +145,26 @@ class Race:
             field = backend.map(functools.partial(self.run, plan, steps=steps), field[:runners])
             field.sort(key=lambda start: start.loss)
         return field[0]
+
+
+def melt(plan: Plan, start: Start) -> Start:
+    """Give the factors a gentle curvature, while points keep their distances from the origin.
+
+    Strong curvature freezes the sample's accidents in place, and a flat factor feels no pull to
+    bend. A fit that starts in between, and curves as it cools, ends up to a quarter lower.
+    """
+    positions, radii = start.positions.copy(), start.radii.copy()
+    for factor, (kind, columns) in enumerate(factor_columns(plan)):
+        part, radius = positions[:, columns], radii[factor]
+        if kind == HYPERBOLIC:
+            arcs, radii[factor] = 2 * np.arctanh(lengths(part)) * radius, _GENTLE
+            part[:] = within_wall(plan, part / lengths(part) * np.tanh(arcs / _GENTLE / 2))
+        elif kind == SPHERICAL:
+            arcs = np.arctan2(lengths(part[:, 1:]), part[:, :1]) * radius
+            radii[factor] = min(radius, max(_GENTLE, arcs.max()))  # nothing is wrapped anew
+            angles, directions = arcs / radii[factor], part[:, 1:] / lengths(part[:, 1:])
+            part[:] = np.hstack([np.cos(angles), np.sin(angles) * directions])
+    return Start(positions, radii)
 
 
 def scatter(plan: Plan, start: Start, gaps: FloatArray, rng: np.random.Generator) -> Start:

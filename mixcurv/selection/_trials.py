@@ -19,7 +19,7 @@ from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
 from mixcurv.optimize._near import neighbor_count
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._schedule import OBJECTIVES, WARM_RATE, Settings
-from mixcurv.optimize._start import Start, extend
+from mixcurv.optimize._start import Start, extend, melt
 from mixcurv.optimize._warm import warm_start
 
 _SCORED_SOURCES = 1024
@@ -70,7 +70,8 @@ class Job:
         settings = replace(self.settings, steps=trial.steps)
         if isinstance(trial.start, Start):
             plan = make_plan(trial.space)
-            start = extend(plan, trial.start, problem.landmarks, rng)
+            winner = melt(plan, trial.start) if settings.learn_curvature else trial.start
+            start = extend(plan, winner, problem.landmarks, rng)
         else:
             rows = np.arange(self.graph.n_nodes)
             plan, start = warm_start(self.graph, problem.unit, trial.space, trial.start, rows, rng)

@@ -128,6 +128,7 @@ def test_a_complete_graph_gives_finite_points(objective):
     assert mc.evaluate(emb, nx.complete_graph(20)).distortion < 0.25
 
 
+@pytest.mark.filterwarnings("ignore:the fit ended with a loss")
 @pytest.mark.parametrize("optimizer", ["adam", "rsgd"])
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("rate", [1e-3, 1, 1e3])
@@ -138,6 +139,11 @@ def test_any_learning_rate_ends_on_the_manifold(rate, objective, optimizer):
     )  # fmt: skip
     assert emb.space.contains(emb.points).all()
     assert np.isfinite(emb.history).all()
+
+
+def test_a_fit_that_ends_in_ruins_says_so():
+    with pytest.warns(mc.MixcurvWarning, match="lower learning_rate"):
+        mc.embed(KARATE, "E2", optimizer="rsgd", learning_rate=1e8, steps=100, seed=0)
 
 
 def test_training_from_antipodes_stays_finite():

@@ -8,10 +8,11 @@ result does not depend on which thread takes which.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.compile import kernel, shared
+from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
 from mixcurv._kernels.lanes import WIDTH, lane_sum, load, prefetch
 from mixcurv._kernels.pair_loss import NOTES_PER_FACTOR, ONE, near_pair, visit_pair
@@ -32,7 +33,6 @@ from mixcurv._kernels.trainer import (
 )
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
-_CACHE_LINE = 64
 _THREAD_BLOCKS = 8  # with fewer blocks than this for each, threads only wait for one another
 _THREAD_PARTS = 4  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
@@ -201,18 +201,10 @@ def _run_steps(
             yield_core()
 
 
-def _aligned(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """Make zeros that start on a cache line, so that no set of lanes straddles two."""
-    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + 2 * _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + n_bytes].view(dtype).reshape(shape)
-
-
 def _to_blocks(table: NDArray[Any]) -> NDArray[Any]:
     """Regroup rows by sixteen. Copies of the last row fill the last block."""
     filled = np.pad(table, [(0, -len(table) % WIDTH), (0, 0)], "edge")
-    blocks = _aligned(len(filled) // WIDTH, table.shape[1], WIDTH, dtype=table.dtype)
+    blocks = aligned_zeros(len(filled) // WIDTH, table.shape[1], WIDTH, dtype=table.dtype)
     blocks[:] = filled.reshape(-1, WIDTH, table.shape[1]).swapaxes(1, 2)
     return blocks
 
@@ -224,7 +216,7 @@ class Pool:
 
     def __init__(self, n_rows: int, n_nodes: int) -> None:
         # An odd number of cache lines in a row spreads a column over the cache's sets.
-        self.rows = _aligned(n_rows, (-(-n_nodes // WIDTH) | 1) * WIDTH)
+        self.rows = aligned_zeros(n_rows, (-(-n_nodes // WIDTH) | 1) * WIDTH)
         self.nodes = np.zeros(n_rows, np.int64)
 
     def write(self, first_row: int, nodes: IntArray, inverses: Float32Array) -> None:
@@ -248,8 +240,8 @@ class Trainer:
         self._cloud = _Cloud(
             positions,
             _to_blocks(state.traits),
-            _aligned(2, len(positions) * WIDTH, chart_rows),
-            _aligned(len(positions), SUMS_HEAD + len(plan.kinds)),
+            aligned_zeros(2, len(positions) * WIDTH, chart_rows),
+            aligned_zeros(len(positions), SUMS_HEAD + len(plan.kinds)),
             state.factors.copy(),
             n_nodes,
         )
@@ -262,21 +254,21 @@ class Trainer:
         n_factors, n_coordinates = len(self._plan.kinds), self._plan.starts[-1]
         chart_rows = self._cloud.charts.shape[2]
         return _Scratch(
-            sources=_aligned(batch_size, chart_rows),
-            own=_aligned(chart_rows, WIDTH),
-            partners=_aligned(chart_rows, TILE, WIDTH),
-            pairs=_aligned(4, TILE, WIDTH),
-            notes=_aligned(NOTES_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
-            sums=_aligned(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
-            here=_aligned(n_coordinates, WIDTH),
-            starts=_aligned(WIDTH, dtype=np.int64),
+            sources=aligned_zeros(batch_size, chart_rows),
+            own=aligned_zeros(chart_rows, WIDTH),
+            partners=aligned_zeros(chart_rows, TILE, WIDTH),
+            pairs=aligned_zeros(4, TILE, WIDTH),
+            notes=aligned_zeros(NOTES_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
+            sums=aligned_zeros(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
+            here=aligned_zeros(n_coordinates, WIDTH),
+            starts=aligned_zeros(WIDTH, dtype=np.int64),
         )
 
     def run(self, first_step: int, batches: IntArray, schedule: Float32Array) -> None:
         """Take a step for each row of the schedule, with those rows of the pool as sources."""
         threads = self._team.threads
         parts = _THREAD_PARTS if threads > 1 else 1
-        counters = _aligned(_CLAIMS + threads * parts, _CACHE_LINE // 8, dtype=np.int64)
+        counters = aligned_zeros(_CLAIMS + threads * parts, CACHE_LINE // 8, dtype=np.int64)
         totals = np.zeros((len(schedule), self._cloud.totals.shape[1]))
 
         def take_part(thread: int) -> None:
