@@ -21,7 +21,7 @@ MAX_TOKEN_LENGTH = 2**18
 _BLOCK_CHARACTERS = 2**18
 _BLOCK_TOKENS = 2**15
 _ENCODING_ADVICE = (
-    'read it as a Corpus with its encoding, such as encoding="cp1252" or encoding="utf-16". '
+    'name the Corpus\'s encoding, such as encoding="cp1252" or encoding="utf-16". '
     "A compressed file's name must end in .gz, .bz2, .xz or .zip"
 )
 
