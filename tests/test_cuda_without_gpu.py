@@ -49,6 +49,7 @@ def test_every_kernel_compiles_for_sm_80_and_sm_90_without_spills():
     reports = list(map(json.loads, run_python(str(TESTS / "compile_cuda_kernels.py")).splitlines()))
     for architecture in ("sm_80", "sm_90"):
         assert sum(report["architecture"] == architecture for report in reports) >= declared > 0
+    assert any(report["kernel"].startswith("step.") for report in reports)
     # Spills are known only where ptxas is installed.
     assert [report for report in reports if not report["has_entry"] or report.get("spills")] == []
 
