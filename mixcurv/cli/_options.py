@@ -89,7 +89,7 @@ def spell_as_options(message: str) -> str:
             return f"--{name}" if value == "True" else f"--no-{name}"
         return f"--{name} " + shlex.quote(re.sub(r"""^\(|\)$|["']|(?<=,) """, "", value))
 
-    return _KEYWORD.sub(spell, message)
+    return _KEYWORD.sub(spell, message).replace(" to read_graph or as_graph", "")
 
 
 def add_compute_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """Checking raw edges or distances, and making a `Graph` of them."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +19,10 @@ Weights: TypeAlias = Literal["length", "strength", "ignore"] | None
 MAX_DENSE_NODES = 50_000
 _BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
 _SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
+# Of the typical distance. Dot products put equal points about 1e-8 apart, and a fit, which weighs
+# a pair by 1/D, would then attend to nothing else.
+_DUST = 1e-7
+_LENGTH_RANGE = 1e-100, 1e100  # for the longest length, so that curvatures stay within float64
 _MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
 _ADJACENCY_ADVICE = (
     "a dense array is read as distances, but this one looks like an adjacency matrix; "
@@ -37,6 +42,15 @@ def check_dense_size(n_nodes: int) -> None:
             f"a matrix of {n_nodes:,} rows is past the limit of {MAX_DENSE_NODES:,}; {remedy}"
         )
     require_memory(_BYTES_PER_ENTRY * n_nodes**2, f"a matrix of {n_nodes:,} rows", remedy)
+
+
+def _check_units(longest: float) -> None:
+    low, high = _LENGTH_RANGE
+    if longest and not low <= longest <= high:
+        raise ValueError(
+            f"the longest length is {longest:.3g}, and it must lie between {low:g} and {high:g}; "
+            "use other units, and leave a missing edge out or mark a missing distance with inf"
+        )
 
 
 def match_columns(
@@ -96,12 +110,13 @@ def graph_from_edges(
                 '(weights="ignore" leaves the weights out)'
             )
     adjacency = symmetric_adjacency(len(labels), starts, ends, lengths)
+    _check_units(adjacency.data.max(initial=0.0))
     _report_dropped_arcs(adjacency, starts, ends, lengths)
     if weights is None and adjacency.nnz and adjacency.data.min() != adjacency.data.max():
         warn(
             "the edge weights were read as lengths, so a larger weight means further apart. Pass "
-            'weights="strength" if it means closer, weights="ignore" to leave them out, or '
-            'weights="length" to confirm'
+            'weights="strength" to read_graph or as_graph if it means closer, weights="ignore" to '
+            'leave them out, or weights="length" to confirm'
         )
     return Graph(labels, adjacency)
 
@@ -152,9 +167,11 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         return f"the distance from {labels[row]!r} to {labels[column]!r} is {matrix[row, column]}"
 
     largest = matrix.max(where=np.isfinite(matrix), initial=0.0)
+    _check_units(largest)
     rounding = _SYMMETRY * largest
     if np.abs(matrix.diagonal()).max() <= rounding:
         np.fill_diagonal(matrix, 0.0)
+    n_cleared = _clear_dust(matrix, largest)
     if not (matrix >= 0).all():
         raise ValueError(f"{entry(*np.argwhere(~(matrix >= 0))[0])}; it must be a number ≥ 0")
     n_zeros = matrix.size - np.count_nonzero(matrix) - np.count_nonzero(matrix.diagonal() == 0)
@@ -179,6 +196,30 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         n_zeros = np.count_nonzero(matrix[np.ix_(distinct, distinct)] == 0) - len(distinct)
         if n_zeros > _MOST_ZEROS * len(distinct) ** 2:
             raise ValueError(_ADJACENCY_ADVICE)
+    if n_cleared:
+        warn(
+            f"{n_cleared:,} entries of the matrix are under {_DUST:g} of the typical distance, "
+            "and were read as 0, the distance between equal points"
+        )
+
+
+def _clear_dust(matrix: FloatArray, largest: float) -> int:
+    """Set to 0 the entries that are mere rounding in both their row and their column."""
+
+    @cache
+    def limit(row: int) -> float:
+        distances = matrix[row][(matrix[row] > 0) & (matrix[row] < np.inf)]
+        return _DUST * float(np.median(distances)) if len(distances) else 0.0
+
+    count = 0
+    for row, distances in enumerate(matrix):
+        small = np.flatnonzero((distances != 0) & (np.abs(distances) <= _DUST * largest))
+        if len(small):
+            small = small[np.abs(distances[small]) <= limit(row)]
+            dust = small[np.abs(distances[small]) <= [limit(column) for column in small.tolist()]]
+            distances[dust] = 0
+            count += len(dust)
+    return count
 
 
 def twin_rows(matrix: FloatArray) -> IntArray:

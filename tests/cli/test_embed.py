@@ -69,7 +69,7 @@ def test_a_warning_is_one_line_that_advises_options(run):
     status, _, err = run(f"ring.csv {QUICK}")
     assert (status, len(err)) == (0, 1)
     assert err[0].startswith("mixcurv: warning: the edge weights were read as lengths")
-    assert "--weights strength" in err[0]
+    assert "Pass --weights strength if it means closer" in err[0]
 
 
 @pytest.mark.parametrize(

@@ -159,3 +159,33 @@ def test_weights_are_refused_for_distances():
     for data in (DISTANCES, mc.as_graph(DISTANCES)):
         with pytest.raises(ValueError, match="used as given"):
             mc.as_graph(data, weights="strength")
+
+
+@pytest.mark.parametrize(("there", "back"), [(2e-16, 2e-16), (-2e-16, 0), (0, 3e-8), (1e-8, 3e-8)])
+def test_equal_points_that_rounding_has_parted_share_one_point(there, back):
+    line = np.array([0.0, 0, 1, 3, 7])
+    exact = np.abs(line[:, None] - line)
+    matrix = exact.copy()
+    matrix[0, 1], matrix[1, 0] = there, back
+    with pytest.warns(mc.MixcurvWarning, match="read as 0") as caught:
+        graph = mc.as_graph(matrix)
+    assert len(caught) == 1
+    np.testing.assert_array_equal(graph.distances(), exact)
+
+
+def test_a_remote_outlier_does_not_make_rounding_of_the_other_distances():
+    line = np.array([0.0, 1, 3, 7, 1e12])
+    matrix = np.abs(line[:, None] - line)
+    np.testing.assert_array_equal(mc.as_graph(matrix).distances(), matrix)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+@pytest.mark.parametrize("data", [DISTANCES, sparse.csr_array(ADJACENCY)])
+def test_units_whose_squares_leave_float64_are_refused(data, unit):
+    with pytest.raises(ValueError, match="longest length is .*e.200.*other units"):
+        mc.as_graph(data * unit)
+
+
+def test_the_warning_about_weights_names_the_functions_that_take_them():
+    with pytest.warns(mc.MixcurvWarning, match='weights="strength" to read_graph or as_graph'):
+        mc.as_graph(nx.karate_club_graph())
