@@ -15,6 +15,7 @@ from mixcurv.graphs._objects import (
     graph_from_frame,
     graph_from_networkx,
     graph_from_sparse,
+    point_out_unread_weights,
 )
 from mixcurv.graphs._readers import read_graph
 
@@ -64,6 +65,7 @@ def _convert(data: GraphLike, weights: Weights) -> Graph:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return graph_from_frame(data, weights)
     if hasattr(data, "is_multigraph"):
+        point_out_unread_weights(data, weights)
         return graph_from_networkx(data, as_label_list(data), weights, "weight")
     if np.ma.is_masked(data):
         raise ValueError("fill a masked array first; infinity marks a pair with no distance")

@@ -33,6 +33,21 @@ def graph_from_networkx(
     return _graph_from_values(labels, tails, heads, values, weights)
 
 
+def point_out_unread_weights(network: Any, weights: Weights) -> None:
+    """Warn if a networkx graph seems to keep its weights under another name than "weight"."""
+    names = {str(name) for *_, attributes in network.edges(data=True) for name in attributes}
+    if weights == "ignore" or "weight" in names:
+        return
+    others = sorted(names)
+    if likely := others if weights else [others[place] for place in find_named_weights(others)]:
+        warn(
+            f'every edge was given length 1, since none has the attribute "weight". To use one of '
+            f"{likely[:8]}, copy it there, as in nx.set_edge_attributes(network, "
+            f'nx.get_edge_attributes(network, {likely[0]!r}), "weight"); to confirm, read the '
+            'graph with weights="ignore"'
+        )
+
+
 def _graph_from_values(
     labels: list[Label], tails: Any, heads: Any, values: Sequence[Any] | None, weights: Weights
 ) -> Graph:
@@ -147,5 +162,11 @@ def _graph_from_edge_frame(
     index: dict[Label, int] = {}
     pairs = zip(*(side.tolist() for side in sides), strict=True)
     rows = [index.setdefault(label, len(index)) for pair in pairs for label in pair]
+    twice = next((key for key in index if not isinstance(key, str) and str(key) in index), None)
+    if twice is not None:
+        warn(
+            f"{twice!r} and {str(twice)!r} were read as different nodes; if they are one, give "
+            "both endpoint columns one type, as with astype(str)"
+        )
     values = frame.iloc[:, found[0]].tolist() if found else None
     return _graph_from_values(as_label_list(index), rows[::2], rows[1::2], values, weights)

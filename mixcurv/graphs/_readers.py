@@ -129,6 +129,10 @@ def read_file(path: FilePath, largest_component: bool, **options: Any) -> Readin
     """Read a graph, and say how its file was understood."""
     request = Request(Path(path).expanduser(), **options)
     _check_options(request)
+    if not request.path.exists() and str(path) == request.path.stem:
+        raise FileNotFoundError(
+            f"there is no file {str(path)!r}; a named data set comes from mixcurv.datasets.load"
+        )
     try:
         graph, layout, doubt = _choose_reader(request)(request)
     except (TypeError, ValueError) as error:

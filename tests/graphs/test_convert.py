@@ -182,10 +182,32 @@ def test_a_remote_outlier_does_not_make_rounding_of_the_other_distances():
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 @pytest.mark.parametrize("data", [DISTANCES, sparse.csr_array(ADJACENCY)])
 def test_units_whose_squares_leave_float64_are_refused(data, unit):
-    with pytest.raises(ValueError, match="longest length is .*e.200.*other units"):
+    with pytest.raises(ValueError, match=r"longest length is .*e.200.*other units"):
         mc.as_graph(data * unit)
 
 
 def test_the_warning_about_weights_names_the_functions_that_take_them():
     with pytest.warns(mc.MixcurvWarning, match='weights="strength" to read_graph or as_graph'):
         mc.as_graph(nx.karate_club_graph())
+
+
+@pytest.mark.parametrize(
+    ("name", "weights"), [("length", None), ("Weight", "strength"), ("minutes", "length")]
+)
+def test_networkx_weights_under_another_name_are_not_dropped_in_silence(name, weights):
+    network = nx.Graph([("a", "b", {name: 2}), ("b", "c", {name: 5})])
+    with pytest.warns(mc.MixcurvWarning, match=f"given length 1.*'{name}'"):
+        assert mc.as_graph(network, weights=weights).distances()[0, 2] == 2
+    assert mc.as_graph(network, weights="ignore").n_edges == 2
+    assert mc.as_graph(nx.Graph([("a", "b", {"color": "red"})])).n_edges == 1
+
+
+def test_endpoint_columns_of_numbers_and_of_text_do_not_split_a_node_in_silence():
+    frame = pd.DataFrame({"source": [1, 1, 2], "target": ["2", "x", "x"]})
+    with pytest.warns(mc.MixcurvWarning, match="2 and '2' were read as different nodes"):
+        mc.as_graph(frame)
+
+
+def test_a_data_sets_name_in_place_of_a_path_points_to_the_loader():
+    with pytest.raises(FileNotFoundError, match=r"no file 'karate'.*datasets\.load"):
+        mc.as_graph("karate")
