@@ -39,12 +39,23 @@ class _MeasuredPairs(Graph):
         out[:] = self.adjacency[rows].toarray() / unit
 
 
+def _measured(row: Any) -> dict[Label, Any]:
+    """Give a mapping's or a Series' distances, less the missing and the infinite."""
+    if hasattr(row, "dropna"):
+        row = row.dropna().to_dict()
+    if not isinstance(row, Mapping):
+        return {}
+    return {label: value for label, value in row.items() if value == value and value != np.inf}
+
+
 def _read_distances(embedding: Embedding, distances: Any) -> Graph:
     if hasattr(distances, "iterrows"):
-        distances = {label: row.dropna().to_dict() for label, row in distances.iterrows()}
-    if not isinstance(distances, Mapping) or not all(
-        isinstance(row, Mapping) and row for row in distances.values()
-    ):
+        if distances.index.has_duplicates or distances.columns.has_duplicates:
+            raise ValueError("a label appears twice in the rows or in the columns of distances")
+        distances = dict(distances.iterrows())
+    if isinstance(distances, Mapping):
+        distances = {label: _measured(row) for label, row in distances.items()}
+    if not (isinstance(distances, Mapping) and distances and all(distances.values())):
         raise TypeError(
             "distances must give each new label at least one distance to an old one, as "
             "{new: {old: distance}} or as a DataFrame with a row for each new label"
@@ -62,7 +73,14 @@ def _read_distances(embedding: Embedding, distances: Any) -> Graph:
         bad = int(lengths.argmin())
         raise ValueError(f"the distance from {labels[tails[bad]]!r} to {others[bad]!r} is negative")
     heads = LabelIndex(labels).rows(others)
-    return Graph(labels, symmetric_adjacency(len(labels), tails, heads, lengths))
+    graph = Graph(labels, symmetric_adjacency(len(labels), tails, heads, lengths))
+    new, old = np.split(graph._components, [len(distances)])
+    if len(adrift := np.flatnonzero(~np.isin(new, old))):
+        raise ValueError(
+            f"nothing ties {labels[adrift[0]]!r} to the embedding; it needs a distance to an old "
+            "label, or to a new one that has one"
+        )
+    return graph
 
 
 def add_nodes(
@@ -85,7 +103,7 @@ def add_nodes(
         The graph after it has grown, old edges included. Its labels that have no point are new.
     distances : mapping or DataFrame, optional
         In place of ``data``: ``{new: {old: distance}}``, or a table with new labels down the side
-        and old ones across the top. Pairs may be missing.
+        and old ones across the top. Pairs may be left out, NaN or infinite.
     objective, steps, seed, device, threads
         As in `embed`. The objectives that rank neighbours need ``data``.
 
