@@ -1,6 +1,6 @@
 """Labelled points in a space."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ class Embedding:
     space : Space
     points : array_like, shape (n, space.ambient_dim)
     labels : sequence, optional
-        One for each row; 0 to n − 1 by default.
+        One for each row. The default is a DataFrame's index, or else 0 to n − 1.
     metric : {"l2", "l1", "min"}
         How the factors' distances combine.
     history : array_like, optional
@@ -61,7 +61,12 @@ class Embedding:
         self.points = space._points("points", points).copy()
         if self.points.ndim != 2:
             raise ValueError(f"points must have one row a label, not shape {self.points.shape}")
-        self.labels = as_label_list(range(len(self.points)) if labels is None else labels)
+        if isinstance(labels, set | frozenset):
+            raise TypeError("labels must be in the order of the rows, and a set has no order")
+        if labels is None:
+            table: Any = points
+            labels = table.index if hasattr(table, "iloc") else range(len(self.points))
+        self.labels = as_label_list(labels)
         if len(self.labels) != len(self.points):
             raise ValueError(f"there are {len(self.labels)} labels for {len(self.points)} points")
         self.metric = metric
@@ -92,6 +97,11 @@ class Embedding:
 
     def __getitem__(self, label: Label) -> FloatArray:
         """Give the point of one label."""
+        if not isinstance(label, Hashable) or isinstance(label, slice):
+            raise TypeError(
+                f"expected one label, not a {type(label).__name__}; .points has every row, and "
+                "statistics.nearest_neighbors takes many labels, or points"
+            )
         return self.points[self._index[label]].copy()
 
     def distance(self, a: Label, b: Label) -> float:

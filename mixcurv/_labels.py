@@ -33,6 +33,9 @@ class LabelIndex(dict[Label, int]):
             return np.arange(len(self))
         if isinstance(sources, str) or not isinstance(sources, Iterable):
             raise TypeError(f"sources must be a list, such as [{sources!r}]")
+        sources = list(sources)
+        if any(isinstance(source, bool | np.bool_) for source in sources):
+            raise TypeError("sources must be rows or labels, not a mask; use np.flatnonzero(mask)")
         rows = np.fromiter(
             (
                 source if isinstance(source, int | np.integer) else self[source]

@@ -115,13 +115,15 @@ def evaluate(
     Scores(distortion=0.5, worst_case_distortion=4, map=0.5417)
     """
     backend = select_backend(device, threads)
+    if isinstance(data, Embedding):
+        raise TypeError("evaluate takes the embedding first and the data second")
     if not (hasattr(result, "labels") and hasattr(result, "distances")):
         raise TypeError(
             "evaluate takes an embedding first, or anything with labels and distances(sources), "
             f"not a {type(result).__name__}"
+            + "; pass its .embedding"
+            * hasattr(result, "embedding")
         )
-    if isinstance(data, Embedding):
-        raise TypeError("evaluate takes the embedding first and the data second")
     graph = as_graph(data)
     if neighbors is not None:
         check_count("neighbors", neighbors)

@@ -2,6 +2,7 @@ import csv
 from html.parser import HTMLParser
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mixcurv as mc
@@ -163,3 +164,25 @@ def test_labels_stay_text_in_a_notebook():
     parser.feed(mc.Embedding(mc.Space("E1"), np.zeros((6, 1)), AWKWARD)._repr_html_())
     assert "b" not in tags and tags[-1] == "code"
     assert all(repr(label) in text[-1] for label in AWKWARD)
+
+
+def test_a_mask_is_not_read_as_the_rows_0_and_1():
+    graph, mask = mc.graphs.cycle(3), np.array([False, False, True])
+    for result in (graph, mc.Embedding(mc.Space("E1"), [[0], [1], [2]])):
+        for sources in (mask, mask.tolist()):
+            with pytest.raises(TypeError, match="flatnonzero"):
+                result.distances(sources)
+
+
+def test_a_dataframe_of_points_keeps_its_index_and_a_set_of_labels_is_refused():
+    frame = pd.DataFrame([[0.0], [4.0]], ["b", "a"])
+    assert mc.Embedding(mc.Space("E1"), frame)["a"] == 4
+    with pytest.raises(TypeError, match="a set has no order"):
+        mc.Embedding(mc.Space("E1"), frame, {"a", "b"})
+
+
+@pytest.mark.parametrize("key", [["n0", "n1"], slice(2), np.zeros(3)])
+def test_a_list_or_a_point_in_place_of_a_label_is_explained(emb, key):
+    for use in (emb.__getitem__, emb.nearest):
+        with pytest.raises(TypeError, match="expected one label"):
+            use(key)
