@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import CenteredNorm, Colormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import (
+    CenteredNorm,
+    Colormap,
+    Normalize,
+    is_color_like,
+    to_rgba,
+    to_rgba_array,
+)
 from matplotlib.lines import Line2D
 
 from mixcurv._types import FloatArray, IntArray, Label
@@ -56,6 +63,11 @@ class Coloring:
 def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) -> Coloring:
     """Read the ``color`` argument of `embedding`."""
     if color is None or isinstance(color, str):
+        if color is not None and not is_color_like(color):
+            raise ValueError(
+                f"{color!r} is no colour; to colour by an attribute, pass its values by label, as "
+                f"from nx.get_node_attributes(network, {color!r})"
+            )
         single = to_rgba(PALETTE[0] if color is None else color)
         return Coloring(np.tile(single, (len(labels), 1)), np.zeros(len(labels), int))
     if hasattr(color, "keys"):
@@ -97,7 +109,9 @@ def color_scale(values: FloatArray, norm: Normalize, cmap: str | Colormap) -> Co
 
 
 def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, Real) and not np.isfinite(float(value)))
+    if isinstance(value, Real):
+        return not np.isfinite(float(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' blanks
 
 
 def _category_styles(codes: IntArray) -> tuple[FloatArray, IntArray]:

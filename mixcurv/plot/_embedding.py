@@ -1,6 +1,6 @@
 """Drawing an embedding, a panel for each factor."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from mixcurv.constructions._forest import SKETCH_REACH
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import reach
 from mixcurv.graphs import as_graph
+from mixcurv.graphs._build import Weights
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
 from mixcurv.plot._colors import MARKERS, Coloring, color_nodes
@@ -29,6 +30,7 @@ _MOST_EDGES = 100_000  # more would only darken a picture that is already solid
 _CURVE_POINTS = 500_000  # shared among a panel's edges
 _MOST_PATHS = 1024  # matplotlib's cost is mostly per path, so many edges share one
 _DEFAULT_NAMES = 40
+_ALL_NAMED = 60  # so few that a node left nameless would look like a fault
 _MOST_NAMES = 500
 _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become pixels
 _HIDDEN = -0.05  # the height at which a point is round the back of a globe
@@ -71,8 +73,8 @@ def embedding(
     legend : bool or str
         Whether to explain the colours, or the title to do so under.
     labels : bool or list of labels, optional
-        Whom to name. True names as many as fit, best connected first. The default tries 40,
-        unless a larger graph's labels are only numbers.
+        Whom to name. True names as many as fit, best connected first. The default tries all
+        of up to 60 nodes and otherwise 40, but no bare numbers beyond 40 nodes.
     center : label, optional
         The node to put in the middle.
     view : {"auto", "poincare", "equidistant"}
@@ -107,6 +109,7 @@ def as_embedding(result: Any) -> Embedding:
     if not isinstance(result, Embedding):
         raise TypeError(
             f"expected an Embedding, or something with to_embedding(), not {type(result).__name__}"
+            + "; pass its .embedding" * hasattr(result, "embedding")
         )
     if not len(result):
         raise ValueError("the embedding has no points to draw")
@@ -248,6 +251,11 @@ class Scene:
         """Give the rows to name, most important first, and how many of them must appear."""
         if isinstance(labels, str):
             raise TypeError(f"labels must be True, False or a list, such as [{labels!r}]")
+        if isinstance(labels, Mapping) or not isinstance(labels, Iterable | bool | np.bool_ | None):
+            raise TypeError(
+                f"labels must be True, False or a list of whom to name, not a "
+                f"{type(labels).__name__}; to rename, make mc.Embedding(space, points, names)"
+            )
         if isinstance(labels, Iterable):
             rows = self.embedding._index.rows(labels)
             if len(rows) > _MOST_NAMES:
@@ -256,7 +264,8 @@ class Scene:
         count = _MOST_NAMES * bool(labels)
         if labels is None:
             is_numbered = all(str(label).isdigit() for label in self.embedding.labels)
-            count = 0 if is_numbered and len(self.embedding) > _DEFAULT_NAMES else _DEFAULT_NAMES
+            count = _ALL_NAMED if len(self.embedding) <= _ALL_NAMED else _DEFAULT_NAMES
+            count *= not (is_numbered and len(self.embedding) > _DEFAULT_NAMES)
         rows = np.argsort(-self.degrees, kind="stable")[:count]
         if self.center is None or labels is False:
             return rows, 0
@@ -265,7 +274,8 @@ class Scene:
 
 def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
     """Give each edge as two rows of the embedding."""
-    graph = None if data is None else as_graph(data)
+    weights: Weights = "ignore" if hasattr(data, "is_multigraph") else None  # none are drawn
+    graph = None if data is None else as_graph(data, weights=weights)
     if graph is None or graph.adjacency is None:
         return np.empty((0, 2), np.int64)
     return covering_rows(embedding, graph.labels)[np.column_stack(graph._edges()[:2])]

@@ -32,9 +32,11 @@ class _Arranger(Artist):
     def draw(self, renderer: RendererBase) -> None:
         assert self.axes is not None
         gap = _GAP * self.axes.figure.dpi / 72
-        panel = self.axes.bbox.padded(gap)
+        page = self.axes.figure.bbox
+        panel = Bbox.intersection(self.axes.bbox.padded(gap), page) or page
         nodes = self.axes.transData.transform(self.nodes)
-        taken: list[Bbox] = []
+        marks = [text for text in self.axes.texts if not isinstance(text, Annotation)]
+        taken = [mark.get_window_extent(renderer) for mark in marks]
         for rank, name in enumerate(self.names):
             name.set_visible(True)
             width, height = name.get_window_extent(renderer).size

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.collections import LineCollection, PathCollection
@@ -121,6 +122,35 @@ def test_visible_names_do_not_overlap():
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
+@pytest.mark.parametrize("signature", ["H2xS1", "S1xH2"])
+def test_names_stay_on_the_page_and_off_the_scale(signature):
+    figure = mc.plot.embedding(cloud(signature, 300), labels=True, view="equidistant")
+    figure.draw_without_rendering()
+    for ax in figure.axes:
+        boxes = [text.get_window_extent() for text in ax.texts if text.get_visible()]
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+        assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes)
+
+
+def test_every_name_of_a_small_set_is_tried():
+    names = [f"species {row}" for row in range(47)]
+    (ax,) = mc.plot.embedding(cloud("E2", 47, names)).axes
+    assert [text.get_text() for text in ax.texts] == names
+
+
+def test_a_networks_weights_do_not_concern_its_picture():
+    signed = nx.Graph([(0, 1, {"weight": -1}), (1, 2, {"weight": 2})])
+    assert len(edges(mc.plot.embedding(cloud("E2", 3), signed).axes[0])) == 2
+
+
+def test_pandas_blanks_are_missing_values_and_no_category():
+    emb = cloud("E2", 3)
+    numbers = pd.Series([1.5, None, 2.5], dtype="Float64")
+    assert mc.plot.embedding(emb, color=numbers).axes[1].get_ylim() == (1.5, 2.5)
+    (legend,) = mc.plot.embedding(emb, color=pd.Series(["a", None, "b"], dtype="string")).legends
+    assert [text.get_text() for text in legend.get_texts()] == ["a", "b"]
+
+
 def test_categories_differ_by_colour_or_shape_and_the_rarest_share_grey():
     figure = mc.plot.embedding(cloud("E2", 40), color=[f"c{row}" for row in range(40)])
     handles = figure.legends[0].legend_handles
@@ -168,6 +198,9 @@ def test_show_hands_the_figure_to_pyplot():
         ({"color": {"0": 1}}, ValueError, "no key of color"),
         ({"color": np.zeros((3, 3))}, TypeError, "one number or category"),
         ({"labels": "a"}, TypeError, "a list"),
+        ({"labels": 2}, TypeError, "whom to name"),
+        ({"labels": {0: "zero"}}, TypeError, "to rename"),
+        ({"color": "club"}, ValueError, "get_node_attributes"),
         ({"factors": [2]}, ValueError, "from 0 to 1"),
         ({"view": "klein"}, ValueError, "view must be"),
         ({"ax": Figure().add_subplot()}, ValueError, "factors="),
