@@ -12,6 +12,9 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
+from numba.core import event
+from tqdm.std import tqdm
+
 from mixcurv import DeviceError, MixcurvWarning, __version__
 from mixcurv.cli._options import spell_as_options
 
@@ -37,6 +40,20 @@ class _Parser(argparse.ArgumentParser):
         raise SystemExit(2)
 
 
+class _CompileNotice(event.Listener):
+    """Explains the first run's wait, once, to someone at a terminal."""
+
+    is_said = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.is_said and sys.stderr.isatty():
+            self.is_said = True
+            tqdm.write("mixcurv: compiling kernels, which later runs will reuse", file=sys.stderr)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and give its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # which may lack symbols such as ≥
@@ -54,7 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings(action="default", category=MixcurvWarning):
         warnings.showwarning = lambda message, *_, **__: _report("warning", message)
         try:
-            arguments.run(arguments)
+            with event.install_listener("numba:compile", _CompileNotice()):
+                arguments.run(arguments)
         except _USER_ERRORS as error:
             _report("error", error)
             return 1

@@ -1,15 +1,23 @@
 """``mixcurv embed``: fit a graph or a distance matrix, and score the fit."""
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import Any
 
 import mixcurv as mc
 from mixcurv._archive import check_writable, replace_atomically
+from mixcurv._checks import warn
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
 
 _OBJECTIVES = ("distortion", "squared_ratio", "stress", "balanced", "neighbors")
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg")
+# An archive under one of these names would pass for what it is not.
+_FOREIGN_FORMATS = (*_PLOT_FORMATS, "tsv", "txt", "json", "xlsx", "npy", "parquet", "gz")
+_FONT_ADVICE = (
+    "the font lacks some of the labels' characters, which are drawn as boxes; name one that has "
+    "them as font.family in your matplotlibrc"
+)
 _PLOT_DPI = 150
 _DEFAULT_DIM = 10
 
@@ -79,6 +87,11 @@ def _plot_format(path: str) -> str:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     if arguments.plot is not None:
         _plot_format(arguments.plot)
+    if (suffix := Path(arguments.output or "").suffix.lower()[1:]) in _FOREIGN_FORMATS:
+        raise ValueError(
+            f"--output does not write .{suffix}; end it in .csv for a table or in .npz for "
+            "mixcurv.load, and use --plot for a picture"
+        )
     roles = {Path(arguments.data).expanduser().resolve(): "DATA"}
     for name in ("output", "plot", "checkpoint"):
         if (path := getattr(arguments, name)) is not None:
@@ -92,5 +105,9 @@ def _save_plot(embedding: mc.Embedding, graph: mc.Graph, path: str) -> None:
 
     matplotlib.use("agg")  # no window, so no display is needed
     figure = mc.plot.embedding(embedding, graph)
-    with replace_atomically(path) as file:
+    with replace_atomically(path) as file, warnings.catch_warnings(record=True) as caught:
         figure.savefig(file, format=_plot_format(path), dpi=_PLOT_DPI)
+    # Matplotlib warns of each missing character by itself.
+    texts = (str(warning.message) for warning in caught)
+    for message in dict.fromkeys(_FONT_ADVICE if "from font" in text else text for text in texts):
+        warn(message)

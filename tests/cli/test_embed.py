@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
@@ -104,7 +105,9 @@ def test_the_option_that_an_error_advises_can_be_pasted(run, tmp_path, text, adv
         ("karate --checkpoint nowhere/k.npz", "cannot write nowhere/k.npz"),
         ("karate --output .", "is a folder"),
         ("karate --plot k.docx", "a plot must end in .png"),
-        ("karate --output k.png --plot ./k.png", "--plot would overwrite --output"),
+        ("karate --output k.tsv", "--output does not write .tsv"),
+        ("karate --output k.png", "use --plot"),
+        ("karate --output k.npz --checkpoint ./k.npz", "--checkpoint would overwrite --output"),
         ("ring.csv --output ring.csv", "--output would overwrite DATA"),
         ("karate --steps many", "--steps: invalid int value"),
         ("", "required: DATA"),
@@ -138,6 +141,26 @@ def test_a_checkpoint_gives_the_same_result_again(run, tmp_path):
     first = run(f"tree {QUICK} --checkpoint state.npz")
     assert (first[0], (tmp_path / "state.npz").exists()) == (0, True)
     assert run(f"tree {QUICK} --checkpoint state.npz") == first
+
+
+@pytest.mark.filterwarnings("default:Glyph")
+def test_characters_that_the_font_lacks_draw_one_warning(run, tmp_path):
+    (tmp_path / "cities.csv").write_text("from,to\n北京,上海\n上海,广州\n", "utf-8")
+    status, _, err = run(f"cities.csv {QUICK} --plot c.png")
+    assert (status, len(err)) == (0, 1)
+    assert "font.family" in err[0]
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_terminal_is_told_once_that_kernels_are_compiled(run, monkeypatch, is_terminal):
+    def compile_twice(*_, **__):
+        for _ in range(2):
+            numba.njit(lambda: 1)()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(mc, "embed", compile_twice)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    assert sum("compiling" in line for line in run("tree")[2]) == is_terminal
 
 
 def test_help_compiles_nothing_and_loads_no_heavy_library():
