@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mixcurv._checks import as_floats
-from mixcurv._embedding import Embedding
+from mixcurv._checks import as_floats, check_count
+from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._kernels.trainer import MOBILITY
 from mixcurv._labels import LabelIndex
+from mixcurv._progress import progress_bar
 from mixcurv._types import Device, IntArray, Label, Seed
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._build import symmetric_adjacency
@@ -23,7 +24,7 @@ from mixcurv.optimize._request import make_settings, require_fit_memory, whole_s
 from mixcurv.optimize._schedule import Objective
 from mixcurv.optimize._warm import known_rows, warm_start
 
-_STEPS = 1000
+_STEPS = 1000  # fewer than a fit's, since the old points already give the shape
 
 
 class _MeasuredPairs(Graph):
@@ -89,10 +90,12 @@ def add_nodes(
     *,
     distances: Any = None,
     objective: Objective = "distortion",
-    steps: int = _STEPS,
+    neighbors: int | None = None,
+    steps: int | None = None,
     seed: Seed = None,
     device: Device = "cpu",
     threads: int | None = None,
+    progress: bool | None = None,
 ) -> Embedding:
     """Give a larger embedding, in which the old points and the curvatures are exactly as they were.
 
@@ -104,8 +107,9 @@ def add_nodes(
     distances : mapping or DataFrame, optional
         In place of ``data``: ``{new: {old: distance}}``, or a table with new labels down the side
         and old ones across the top. Pairs may be left out, NaN or infinite.
-    objective, steps, seed, device, threads
-        As in `embed`. The objectives that rank neighbours need ``data``.
+    objective, neighbors, steps, seed, device, threads, progress
+        As in `embed`, but with 1,000 steps by default. The objectives that rank neighbours need
+        ``data``.
 
     Returns
     -------
@@ -118,13 +122,14 @@ def add_nodes(
     >>> mc.add_nodes(ends, distances={"c": {"a": 1, "b": 3}}, seed=0)["c"].round(2)
     array([1.])
     """
-    if not isinstance(embedding, Embedding):
-        raise TypeError(f"add_nodes takes an Embedding first, not a {type(embedding).__name__}")
+    check_embedding(embedding)
     if embedding.metric != "l2":
         raise ValueError(f'nodes are fitted under the "l2" metric, not {embedding.metric!r}')
     if (data is None) == (distances is None):
         raise TypeError("pass either the grown graph as data, or distances")
     backend, number = select_backend(device, threads), whole_seed(seed)
+    neighbors = None if neighbors is None else check_count("neighbors", neighbors)
+    steps = _STEPS if steps is None else steps
     graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
     settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
     if settings.ranks and data is None:
@@ -137,14 +142,18 @@ def add_nodes(
         distinct = _MeasuredPairs(distinct.labels, distinct.adjacency)
     old_rows = np.full(distinct.n_nodes, -1)
     np.maximum.at(old_rows, rows, known)
-    problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=None)
+    problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=neighbors)
     rng = np.random.default_rng([number, 4])
     plan, start = warm_start(
         distinct, problem.unit, embedding.space, embedding.points, old_rows, rng
     )
     first = first_snapshot(problem, embedding.space, plan, start)
     first.state.traits[:, MOBILITY] = old_rows < 0
-    points = space_and_points(Fit(problem, settings, first).finish(), problem.unit)[1]
+    fit = Fit(problem, settings, first)
+    with progress_bar(settings.steps, "Adding nodes", "step", progress) as bar:
+        for step in fit.advance():
+            bar.update(step - bar.n)
+    points = space_and_points(fit.snapshot(), problem.unit)[1]
     points[old_rows >= 0] = embedding.points[old_rows[old_rows >= 0]]
 
     new = np.flatnonzero(known < 0)

@@ -51,6 +51,14 @@ class LabelIndex(dict[Label, int]):
         return rows
 
 
+def covering_rows(available: Sequence[Label], needed: Iterable[Label]) -> IntArray:
+    """Give a result's row for each of the data's labels."""
+    try:
+        return LabelIndex(available).rows(needed)
+    except KeyError as error:
+        raise ValueError(f"the result does not cover the data: {error.args[0]}") from None
+
+
 def as_label_list(labels: Iterable[Label]) -> list[Label]:
     """Copy labels to a list, with NumPy's scalars as Python's own."""
     return [label.item() if isinstance(label, np.generic) else label for label in labels]

@@ -21,6 +21,12 @@ def load(path: FilePath) -> Any:
     ------
     ValueError
         If the file is truncated, was not saved by mixcurv, or needs a newer mixcurv.
+
+    Examples
+    --------
+    >>> mc.Embedding(mc.Space("E1"), [[0], [3]], ["a", "b"]).save("line.npz")
+    >>> mc.load("line.npz").distance("a", "b")
+    3.0
     """
     archive = read_archive(path)
     if archive.kind == "checkpoint":

@@ -13,7 +13,7 @@ from mixcurv._embedding import Embedding
 from mixcurv._kernels import scores
 from mixcurv._kernels.backend import Backend, select_backend, spans
 from mixcurv._kernels.manifold import METRIC_CODES
-from mixcurv._labels import LabelIndex
+from mixcurv._labels import covering_rows
 from mixcurv._types import Device, FloatArray, IntArray, Seed
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
@@ -143,10 +143,7 @@ def evaluate(
 
 
 def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
-    try:
-        rows = LabelIndex(result.labels).rows(graph.labels)
-    except KeyError as error:
-        raise ValueError(f"the result does not cover the data: {error.args[0]}") from None
+    rows = covering_rows(result.labels, graph.labels)
     kernels = backend.kernels("scores")
     if isinstance(result, Embedding):
         layout, metric = result.space._layout, METRIC_CODES[result.metric]

@@ -5,7 +5,6 @@ parsed arguments.
 """
 
 import argparse
-import importlib
 import io
 import sys
 import warnings
@@ -16,15 +15,9 @@ from numba.core import event
 from tqdm.std import tqdm
 
 from mixcurv import DeviceError, MixcurvWarning, __version__
+from mixcurv.cli import curvature, embed, words
 from mixcurv.cli._options import spell_as_options
 
-__all__ = ["main"]
-
-_COMMANDS = [
-    "embed",
-    "curvature",
-    "words",
-]
 _USER_ERRORS = (ArithmeticError, DeviceError, MemoryError, OSError, TypeError, ValueError)
 _INTERRUPTED = 130  # the shell's status for Ctrl-C
 
@@ -65,8 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("-V", "--version", action="version", version=f"mixcurv {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        importlib.import_module(f"mixcurv.cli.{command}").add_parser(subparsers)
+    for command in (embed, curvature, words):
+        command.add_parser(subparsers)
     arguments = parser.parse_args(argv)
     with warnings.catch_warnings(action="default", category=MixcurvWarning):
         warnings.showwarning = lambda message, *_, **__: _report("warning", message)

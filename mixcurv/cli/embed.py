@@ -9,8 +9,9 @@ import mixcurv as mc
 from mixcurv._archive import check_writable, replace_atomically
 from mixcurv._checks import warn
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
+from mixcurv.optimize._schedule import OBJECTIVES
+from mixcurv.selection._search import DEFAULT_DIM
 
-_OBJECTIVES = ("distortion", "squared_ratio", "stress", "balanced", "neighbors")
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg")
 # An archive under one of these names would pass for what it is not.
 _FOREIGN_FORMATS = (*_PLOT_FORMATS, "tsv", "txt", "json", "xlsx", "npy", "parquet", "gz")
@@ -19,7 +20,6 @@ _FONT_ADVICE = (
     "them as font.family in your matplotlibrc"
 )
 _PLOT_DPI = 150
-_DEFAULT_DIM = 10
 
 
 def add_parser(subparsers: Any) -> None:
@@ -31,17 +31,17 @@ def add_parser(subparsers: Any) -> None:
     )
     add = parser.add_argument
     add("--signature", metavar="S", default="auto", help="such as H5xS5 or H2^5 (default: auto)")
-    add("--dim", type=int, metavar="N", help=f"the dimension for auto (default: {_DEFAULT_DIM})")
+    add("--dim", type=int, metavar="N", help=f"the dimension for auto (default: {DEFAULT_DIM})")
     add("--output", metavar="FILE", help="a .csv table, or else a file for mixcurv.load")
     add("--plot", metavar="FILE", help=f"a picture: {', '.join(_PLOT_FORMATS)}")
     add_data_arguments(parser)
     add = parser.add_argument_group("fitting").add_argument
     add(
         "--objective",
-        choices=_OBJECTIVES,
+        choices=OBJECTIVES,
         default="distortion",
         metavar="NAME",
-        help=f"one of {', '.join(_OBJECTIVES)} (default: distortion)",
+        help=f"one of {', '.join(OBJECTIVES)} (default: distortion)",
     )
     add("--steps", type=int, metavar="N", help="how many steps the fit takes")
     add("--checkpoint", metavar="FILE", help="keep the fit's state here, and resume from it")
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _read_signature(arguments: argparse.Namespace) -> tuple[str, int | None]:
     if arguments.signature.strip().lower() == "auto":
-        return "auto", _DEFAULT_DIM if arguments.dim is None else arguments.dim
+        return "auto", DEFAULT_DIM if arguments.dim is None else arguments.dim
     dim = mc.Space(arguments.signature).dim
     if arguments.dim not in (None, dim):
         raise ValueError(

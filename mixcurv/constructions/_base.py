@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import depth_first_order
 
+from mixcurv._embed import embed
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import spans
 from mixcurv.geometry import Space
@@ -65,8 +66,6 @@ def embed_base(
     if isinstance(base, Embedding):
         points = _restricted(base, core)
     else:
-        from mixcurv._embed import embed
-
         # Squared errors spare the worst pairs, which are all that the bound depends on.
         signature = DEFAULT_SIGNATURE if base is None else base
         points = embed(core, signature, objective="stress", **options)

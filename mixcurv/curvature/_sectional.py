@@ -13,6 +13,7 @@ from mixcurv._checks import check_count
 from mixcurv._types import FloatArray, Seed
 from mixcurv.curvature._xi import check_samples
 from mixcurv.geometry import Space
+from mixcurv.geometry._space import as_space
 
 _PARALLEL = 1e-12  # sin² of the angle between vectors, below which rounding decides their plane
 _MAX_ORDER = 16
@@ -30,7 +31,7 @@ def sectional(space: Space | str, x: ArrayLike, u: ArrayLike, v: ArrayLike) -> F
     >>> mc.curvature.sectional(space, space.origin, axes[[1, 4, 1]], axes[[2, 5, 4]])
     array([-1.,  4.,  0.])
     """
-    space = _as_space(space)
+    space = _space_with_planes(space)
 
     def squared_area(u: FloatArray, v: FloatArray) -> FloatArray:
         return space.inner(x, u, u) * space.inner(x, v, v) - space.inner(x, u, v) ** 2
@@ -62,7 +63,7 @@ def sample_sectional(
     >>> print(values.min() > -1, values.max() < 2, values.mean().round(2))
     True True 0.22
     """
-    space, rng = _as_space(space), np.random.default_rng(seed)
+    space, rng = _space_with_planes(space), np.random.default_rng(seed)
     check_samples(samples)
     total, weighted = rng.standard_gamma(len(space.factors) - 1, samples), np.zeros(samples)
     for factor in space.factors:
@@ -80,7 +81,7 @@ def sectional_moments(space: Space | str, order: int = 3) -> FloatArray:
     >>> mc.curvature.sectional_moments(mc.Space("H5xS5", [-1, 2]), 2) * 297
     array([66., 65.])
     """
-    space = _as_space(space)
+    space = _space_with_planes(space)
     if check_count("order", order) > _MAX_ORDER:
         raise ValueError(f"order must be at most {_MAX_ORDER}, not {order}")
     return raw_moments([factor.dim for factor in space.factors], space.curvatures, order)
@@ -96,8 +97,8 @@ def raw_moments(dims: ArrayLike, curvatures: ArrayLike, order: int) -> FloatArra
     return (series * factorial(powers) / poch(np.sum(dims) - 1, 2 * powers))[1:]
 
 
-def _as_space(space: Space | str) -> Space:
-    space = space if isinstance(space, Space) else Space(space)
+def _space_with_planes(space: Space | str) -> Space:
+    space = as_space(space)
     if space.dim < 2:
         raise ValueError(f"{space.signature} has one dimension, so it holds no plane to be curved")
     return space

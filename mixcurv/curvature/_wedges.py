@@ -74,7 +74,7 @@ class Wedges:
     ) -> Iterator[tuple[IntArray, FloatArray]]:
         """Give the references a block at a time, with their rows of distances."""
         n_nodes = self.graph.n_nodes
-        with progress_bar(len(references), "measuring ξ", "node", progress) as bar:
+        with progress_bar(len(references), "Measuring ξ", "node", progress) as bar:
             for part in spans(len(references), max(64, _BLOCK_ENTRIES // n_nodes)):
                 rows = np.empty((part.stop - part.start, n_nodes))
                 self.graph._fill_distances(self.backend, references[part], rows)

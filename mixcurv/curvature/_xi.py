@@ -106,7 +106,7 @@ def node_xi(
     samples: int | None = None,
     *,
     neighbors: int | None = None,
-    seed: Seed = None,
+    seed: Seed = 0,
     device: Device = "cpu",
     threads: int | None = None,
     progress: bool | None = None,

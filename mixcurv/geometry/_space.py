@@ -313,8 +313,12 @@ class Space:
         return _models.from_model(self._layout, given, model)
 
 
+def as_space(space: Space | str) -> Space:
+    return space if isinstance(space, Space) else Space(space)
+
+
 def rsgd_step(
-    space: Space,
+    space: Space | str,
     points: ArrayLike,
     gradient: ArrayLike,
     learning_rate: float,
@@ -326,7 +330,7 @@ def rsgd_step(
 
     Parameters
     ----------
-    space : Space
+    space : Space or str
     points : array_like, shape (..., ambient_dim)
     gradient : array_like, shape (..., ambient_dim)
         The loss's ordinary partial derivatives in the columns of ``points``.
@@ -344,7 +348,7 @@ def rsgd_step(
     >>> mc.rsgd_step(mc.Space("S1"), [1, 0], [0, -1], np.pi / 2).round(6)
     array([0., 1.])
     """
-    backend = select_backend(device, threads)
+    space, backend = as_space(space), select_backend(device, threads)
     rate = check_positive("learning_rate", learning_rate)
     shape, rows = _rows.broadcast_rows(
         space._points("points", points), space._vectors("gradient", gradient)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from mixcurv._checks import check_choice, check_count
 from mixcurv._embedding import Embedding
-from mixcurv._labels import LabelIndex
+from mixcurv._labels import covering_rows
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.constructions import Construction
 from mixcurv.constructions._forest import SKETCH_REACH
@@ -278,11 +278,4 @@ def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
     graph = None if data is None else as_graph(data, weights=weights)
     if graph is None or graph.adjacency is None:
         return np.empty((0, 2), np.int64)
-    return covering_rows(embedding, graph.labels)[np.column_stack(graph._edges()[:2])]
-
-
-def covering_rows(result: Any, labels: list[Label]) -> IntArray:
-    try:
-        return LabelIndex(result.labels).rows(labels)
-    except KeyError as error:
-        raise ValueError(f"the embedding does not cover the data: {error.args[0]}") from None
+    return covering_rows(embedding.labels, graph.labels)[np.column_stack(graph._edges()[:2])]

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from mixcurv._checks import as_floats, check_count
+from mixcurv._labels import covering_rows
 from mixcurv._types import FloatArray, Seed
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.plot._embedding import covering_rows
 from mixcurv.plot._figure import INK, PALETTE, chart_axes, figure_of, plain_legend
 
 _SOURCES = 128  # each costs a search of the graph
@@ -43,7 +43,7 @@ def distances(
     if not (hasattr(result, "labels") and hasattr(result, "distances")):
         raise TypeError(f"distances takes an embedding first, not a {type(result).__name__}")
     graph, rng = as_graph(data), np.random.default_rng(seed)
-    rows, order = covering_rows(result, graph.labels), rng.permutation(graph.n_nodes)
+    rows, order = covering_rows(result.labels, graph.labels), rng.permutation(graph.n_nodes)
     true = graph.distances(order[:_SOURCES])
     once = np.argsort(order) > np.arange(len(true))[:, None]
     pairs = np.flatnonzero(once & (true > 0) & (true < np.inf))

@@ -8,15 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-import mixcurv
 from mixcurv._checks import as_floats
+from mixcurv._embed import embed
+from mixcurv._labels import covering_rows
 from mixcurv._types import Label, Seed
 from mixcurv.curvature import SignatureEstimate, estimate_signature, node_xi, sample_sectional
 from mixcurv.geometry import Space
+from mixcurv.geometry._space import as_space
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._colors import color_scale
-from mixcurv.plot._embedding import Scene, as_embedding, covering_rows
+from mixcurv.plot._embedding import Scene, as_embedding
 from mixcurv.plot._figure import PALETTE, chart_axes, figure_of, plain_legend, signed
 
 _SAMPLES = 100_000
@@ -61,7 +63,7 @@ def xi_histogram(
         raise ValueError("there are no samples of ξ to draw")
     names = ["ξ of the graph"]
     if space is not None:
-        space = space if isinstance(space, Space) else Space(space)
+        space = as_space(space)
         samples.append(sample_sectional(space, _SAMPLES, seed=rng) * unit**2)
         names.append(f"planes of {space.signature} ({', '.join(map(signed, space.curvatures))})")
     # A round width puts 0 and ±1, where ξ piles up, in the middle of their bins.
@@ -114,10 +116,10 @@ def xi_graph(
     is_large = graph.adjacency is not None and graph.n_nodes * graph.n_edges > _EXACT_WORK
     means = node_xi(graph, _SAMPLES_A_NODE if is_large else None, seed=seed, progress=progress)
     if result is None:
-        result = mixcurv.embed(graph, "E2", objective="stress", seed=seed, progress=progress)
+        result = embed(graph, "E2", objective="stress", seed=seed, progress=progress)
     points = as_embedding(result)
     values = np.full(len(points), np.nan)
-    values[covering_rows(points, graph.labels)] = means
+    values[covering_rows(points.labels, graph.labels)] = means
     norm = CenteredNorm(halfrange=float(np.nanquantile(np.abs(means), 1 - _SATURATED)) or 1.0)
     scene = Scene(points, graph, color_scale(values, norm, "coolwarm"), labels, None)
     return scene.draw_figure("auto", None, "ξ", ax)
