@@ -15,7 +15,9 @@ sphinx:
     nb_merge_streams: true
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    # So that names which share a description stay on one line.
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     default_role: code
     myst_heading_anchors: 3
