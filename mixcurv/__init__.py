@@ -12,7 +12,8 @@ from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import DeviceError
 from mixcurv._load import load
 from mixcurv._metrics import Scores, evaluate
-from mixcurv.curvature import estimate_signature, sample_xi
+from mixcurv.curvature._estimate import estimate_signature
+from mixcurv.curvature._xi import sample_xi
 from mixcurv.geometry import Factor, Space, rsgd_step
 from mixcurv.graphs import Graph, as_graph, read_graph
 from mixcurv.selection._result import Candidate, SignatureSearch

@@ -22,6 +22,9 @@ from mixcurv.geometry._rows import refuse_overflow
 class Embedding:
     """A point of a product space for each label.
 
+    Each parameter becomes an attribute of the same name. Iterating gives the labels, and ``len``
+    and ``in`` go by them.
+
     Parameters
     ----------
     space : Space

@@ -9,7 +9,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from numba.core import event
 from tqdm.std import tqdm
@@ -28,6 +28,10 @@ def _report(kind: str, message: object) -> None:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A new option could make an abbreviation ambiguous, and break a script that uses it.
+        super().__init__(allow_abbrev=False, **options)
+
     def error(self, message: str) -> NoReturn:
         _report("error", f"{message} (see {self.prog} --help)")
         raise SystemExit(2)
@@ -47,10 +51,7 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command line, and give its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # which may lack symbols such as ≥
-        sys.stdout.reconfigure(errors="backslashreplace")
+def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="mixcurv",
         description="Embed graphs, distances and words in products of hyperbolic, spherical and "
@@ -60,7 +61,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in (embed, curvature, words):
         command.add_parser(subparsers)
-    arguments = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and give its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # which may lack symbols such as ≥
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = make_parser().parse_args(argv)
     with warnings.catch_warnings(action="default", category=MixcurvWarning):
         warnings.showwarning = lambda message, *_, **__: _report("warning", message)
         try:

@@ -37,6 +37,10 @@ class Space:
     curvatures : array_like, optional
         One signed curvature for each factor. The default is −1, +1 or 0.
 
+    Attributes
+    ----------
+    factors : tuple of Factor
+
     Examples
     --------
     >>> space = mc.Space("E2xS2", [0, 0.25])

@@ -12,7 +12,8 @@ from mixcurv._checks import as_floats
 from mixcurv._embed import embed
 from mixcurv._labels import covering_rows
 from mixcurv._types import Label, Seed
-from mixcurv.curvature import SignatureEstimate, estimate_signature, node_xi, sample_sectional
+from mixcurv.curvature import SignatureEstimate, node_xi, sample_sectional
+from mixcurv.curvature._estimate import estimate_signature
 from mixcurv.geometry import Space
 from mixcurv.geometry._space import as_space
 from mixcurv.graphs import as_graph
