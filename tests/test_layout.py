@@ -1,0 +1,58 @@
+"""Imports run one way. book/architecture.md says what each layer is for."""
+
+import ast
+from pathlib import Path
+
+import mixcurv
+
+PACKAGE = Path(mixcurv.__file__).parent
+LAYERS = [
+    "__main__ conftest",
+    "cli",
+    "__init__",
+    "plot _load",
+    "constructions curvature random_graphs statistics words",
+    "_embed _add_nodes",
+    "selection",
+    "optimize",
+    "_metrics",
+    "_embedding",
+    "datasets",
+    "graphs",
+    "geometry",
+    "_kernels",
+    "_labels _progress _tables",
+    "_archive _checks",
+    "_types",
+]
+DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
+
+
+def imported_names(path):
+    """Give every import's dotted name, those inside functions included."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_every_module_imports_only_its_own_package_and_lower_layers():
+    upward = []
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for name in imported_names(path):
+            root, part, *_ = [*name.split("."), "__init__"]
+            part = part if part in DEPTHS else "__init__"
+            if root == "mixcurv" and part != own and DEPTHS[part] <= DEPTHS[own]:
+                upward.append(f"{path.relative_to(PACKAGE)} imports {name}")
+    assert upward == []
+
+
+def test_shared_kernels_and_each_device_import_no_other_device():
+    kernels, crossing = PACKAGE / "_kernels", []
+    for path in kernels.rglob("*.py"):
+        others = tuple(f"mixcurv._kernels.{one}." for one in {"cpu", "cuda"} - {path.parent.name})
+        crossing += [(path.name, name) for name in imported_names(path) if name.startswith(others)]
+    assert crossing == [("backend.py", "mixcurv._kernels.cuda.what_is_missing")]
