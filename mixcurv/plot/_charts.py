@@ -29,6 +29,8 @@ _CROWDED_SHARE = 0.25  # of the points, which may lie in that rim
 _NEARLY_FLAT = 0.8  # radii; a smaller cloud would be a speck on its disk or globe
 _TILT = 0.45  # radians, so that a globe's parallels look round
 _MARGIN = 1.05
+_MARK_SIZE = 0.12  # the room that a ring's label wants, as a share of the map's radius
+_SAMPLE = 4096  # points enough to find a centre or a clearing
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Chart:
     basis: FloatArray
     kept: float  # the share of the squared distances from the centre that the basis keeps
     reach: float  # the furthest point's distance from the centre, in the data's units
-    clearing: complex  # a direction with few points, for writing the scale along
+    clearing: complex = -1j  # a direction with few points, for writing the scale along
 
     description = "plane"
     projected = "about the centre"
@@ -119,8 +121,7 @@ class EquidistantMap(_Round):
     def draw_frame(self, ax: Axes) -> None:
         outermost = _MARGIN * (self.reach or 1.0)
         self._draw_disk(ax, outermost, "none")
-        rings = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, outermost))
-        for radius in rings[(rings > 0) & (rings <= outermost)]:
+        for radius in _rings(self.reach):
             ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
             place = radius * self.clearing
             mark = ax.text(place.real, place.imag, f"r = {radius:g}", color=MUTED, fontsize=7)
@@ -167,7 +168,7 @@ def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, vie
     if center_row is not None:
         center = points[center_row]
     elif factor.dim > 2 or (factor.kind, factor.dim) == ("S", 2):
-        center = karcher_mean(unit._layout, points[:: -(-len(points) // 4096)]).point
+        center = karcher_mean(unit._layout, points[:: -(-len(points) // _SAMPLE)]).point
     else:
         center = unit.origin
     local = unit_coordinates(SIGNS[factor.kind], center, points)
@@ -179,17 +180,26 @@ def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, vie
     projected = local @ basis
     radii = row_norms(projected)
     kind = _chart_kind(factor, radii, view)
-    chart = kind(factor, center, basis, kept, radii.max(), _clearing(projected))
+    chart = kind(factor, center, basis, kept, radii.max())
     chart.reach *= chart._scale
+    if kind is EquidistantMap:
+        chart.clearing = _clearing(projected * chart._scale, chart.reach)
     return chart
 
 
-def _clearing(projected: FloatArray) -> complex:
+def _rings(reach: float) -> FloatArray:
+    """Give round radii at which to mark an equidistant map."""
+    outermost = _MARGIN * (reach or 1.0)
+    rings = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, outermost))
+    return rings[(rings > 0) & (rings <= outermost)]
+
+
+def _clearing(places: FloatArray, reach: float) -> complex:
     """Look only up and down, where the rings' labels cannot run into each other."""
     directions = np.outer([-1j, 1j], np.exp(1j * np.linspace(-0.7, 0.7, 15))).ravel()
-    angles = np.arctan2(projected[:, -1], projected[:, 0])
-    crowding = [np.exp(50 * np.cos(angles - angle)).sum() for angle in np.angle(directions)]
-    return complex(directions[np.argmin(crowding)])
+    nodes = places[:: -(-len(places) // _SAMPLE)] @ [1, 1j]
+    gaps = np.abs(np.outer(directions, _rings(reach))[..., None] - nodes) / (reach or 1.0)
+    return complex(directions[np.exp(-((gaps / _MARK_SIZE) ** 2)).sum(axis=(1, 2)).argmin()])
 
 
 def _chart_kind(factor: Factor, radii: FloatArray, view: View) -> type[Chart]:

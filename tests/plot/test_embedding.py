@@ -132,6 +132,17 @@ def test_names_stay_on_the_page_and_off_the_scale(signature):
         assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes)
 
 
+def test_the_scale_is_written_where_it_hides_no_node():
+    angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
+    emb = hyperbolic(np.where(np.abs(angles - 1.2) < 0.3, 1, 10), angles)
+    emb = mc.Embedding(emb.space, np.vstack([emb.points, hyperbolic([1] * 40, [1.2] * 40).points]))
+    figure = mc.plot.embedding(emb, labels=False)
+    figure.draw_without_rendering()
+    (ax,) = figure.axes
+    nodes = ax.transData.transform(places(ax))
+    assert [text.get_window_extent().count_contains(nodes) for text in ax.texts] == [0, 0]
+
+
 def test_every_name_of_a_small_set_is_tried():
     names = [f"species {row}" for row in range(47)]
     (ax,) = mc.plot.embedding(cloud("E2", 47, names)).axes
