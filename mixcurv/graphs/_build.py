@@ -19,9 +19,9 @@ Weights: TypeAlias = Literal["length", "strength", "ignore"] | None
 MAX_DENSE_NODES = 50_000
 _BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
 _SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
-# Of the typical distance. Dot products put equal points about 1e-8 apart, and a fit, which weighs
-# a pair by 1/D, would then attend to nothing else.
-_DUST = 1e-7
+# Of the typical distance. Dot products, above all in float32, part equal points by nearly this
+# much, and a fit, which weighs a pair by 1/D, would then attend to nothing else.
+_DUST = 1e-6
 _LENGTH_RANGE = 1e-100, 1e100  # for the longest length, so that curvatures stay within float64
 _MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
 _ADJACENCY_ADVICE = (
@@ -203,14 +203,14 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         )
 
 
+def _dust_limit(distances: FloatArray) -> float:
+    apart = distances[(distances > 0) & (distances < np.inf)]
+    return _DUST * float(np.median(apart)) if len(apart) else 0.0
+
+
 def _clear_dust(matrix: FloatArray, largest: float) -> int:
     """Set to 0 the entries that are mere rounding in both their row and their column."""
-
-    @cache
-    def limit(row: int) -> float:
-        distances = matrix[row][(matrix[row] > 0) & (matrix[row] < np.inf)]
-        return _DUST * float(np.median(distances)) if len(distances) else 0.0
-
+    limit = cache(lambda row: _dust_limit(matrix[row]))
     count = 0
     for row, distances in enumerate(matrix):
         small = np.flatnonzero((distances != 0) & (np.abs(distances) <= _DUST * largest))
@@ -227,7 +227,7 @@ def twin_rows(matrix: FloatArray) -> IntArray:
     twins = np.arange(len(matrix))
     for index, distances in enumerate(matrix):
         for earlier in np.flatnonzero(distances[:index] == 0):
-            if np.allclose(distances, matrix[earlier], rtol=_SYMMETRY, atol=0):
+            if np.allclose(distances, matrix[earlier], rtol=_SYMMETRY, atol=_dust_limit(distances)):
                 twins[index] = twins[earlier]
                 break
     return twins

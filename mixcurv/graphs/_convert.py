@@ -32,7 +32,7 @@ def as_graph(data: GraphLike, *, weights: Weights = None, largest_component: boo
         A sparse matrix holds edge weights, as does a networkx graph's ``"weight"``; direction is
         dropped, and the shortest of parallel edges is kept. A dense square array or DataFrame
         holds distances, used as given, and so does a vector from ``scipy.spatial.distance.pdist``.
-        Only rounding is cleared: entries under 1e-7 of the typical one become 0, with a warning.
+        Only rounding is cleared: entries under 1e-6 of the typical one become 0, with a warning.
         A DataFrame with columns such as ``source``, ``target`` and ``weight`` holds edges.
     weights : {"length", "strength", "ignore"}, optional
         What an edge's weight w means: length w, length 1/w, or nothing. Left out, weights are

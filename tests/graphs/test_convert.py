@@ -173,6 +173,15 @@ def test_equal_points_that_rounding_has_parted_share_one_point(there, back):
     np.testing.assert_array_equal(graph.distances(), exact)
 
 
+def test_parallel_vectors_share_a_point_under_float32_cosine_distances():
+    vectors = np.random.default_rng(0).normal(size=(40, 5)).astype(np.float32)
+    vectors = np.vstack([vectors, 3 * vectors[:10]])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    with pytest.warns(mc.MixcurvWarning, match="read as 0"):
+        emb = mc.embed(1 - vectors @ vectors.T, "S4", steps=20, seed=0)
+    np.testing.assert_array_equal(emb.points[:10], emb.points[40:])
+
+
 def test_a_remote_outlier_does_not_make_rounding_of_the_other_distances():
     line = np.array([0.0, 1, 3, 7, 1e12])
     matrix = np.abs(line[:, None] - line)
