@@ -173,7 +173,9 @@ class Scene:
         columns = {1: 1, 2: 2, 4: 2}.get(count, 3 if count <= 9 else 4)
         rows, side = -(-count // columns), {1: 5.2, 2: 4.2}.get(columns, 3.3)
         has_key = legend and (self.coloring.categories or self.coloring.scale)
-        figure = new_figure(columns * side + 1.1 * bool(has_key), rows * (side + 0.55))
+        figure = new_figure(
+            columns * side + 1.1 * bool(has_key), rows * (side + 0.55) + 0.3 * bool(has_key)
+        )
         return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
     def add_key(self, axes: Sequence[Axes], legend: bool | str, *, owns_figure: bool) -> None:

@@ -143,6 +143,14 @@ def test_the_scale_is_written_where_it_hides_no_node():
     assert [text.get_window_extent().count_contains(nodes) for text in ax.texts] == [0, 0]
 
 
+@pytest.mark.parametrize("signature", ["H2xE2", "E2xE3", "H3xS2xE2"])
+@pytest.mark.parametrize("color", [np.arange(30) % 3, np.arange(30.0)])
+def test_a_key_does_not_push_the_titles_off_the_page(signature, color):
+    figure = mc.plot.embedding(cloud(signature, 30), color=color, labels=False)
+    figure.draw_without_rendering()
+    assert all(ax.title.get_window_extent().y1 <= figure.bbox.y1 for ax in figure.axes)
+
+
 def test_every_name_of_a_small_set_is_tried():
     names = [f"species {row}" for row in range(47)]
     (ax,) = mc.plot.embedding(cloud("E2", 47, names)).axes
