@@ -1,11 +1,12 @@
 """mixcurv's default fits beside published figures, as Markdown tables.
 
-    python benchmarks/quality.py [table1] [table2] [objectives] [auto] [flat] [seeds]
+    python benchmarks/quality.py [table1] [table2] [objectives] [auto] [recovery] [flat] [seeds]
 
 Scores are over all pairs. Every fit has the default settings and seed 0.
 """
 
 import argparse
+import itertools
 import time
 from collections.abc import Iterable
 
@@ -36,6 +37,11 @@ PAPER_MAP = {"cs-phds": 0.9694, "power": 0.8860, "facebook": 0.7824}
 BEST_DISTORTION = {"cities": 0.00318, "cs-phds": 0.0300, "power": 0.0231, "facebook": 0.0318}
 BEST_MAP = {"cs-phds": 0.998, "power": 0.9907, "facebook": 0.8326}
 PRODUCTS = ["H10", "H5^2", "H2^5", "H5xS5"]
+KNOWN_PRODUCTS = {
+    "H2xS2": [-1, 1], "H2xS4": [-1, 1], "H3^2": [-1, -1], "S3xS2": [1, 0.3], "S2^3": [1, 1, 1],
+    "H3xS2xE2": [-2, 0.5, 0], "H3xH2xS2": [-0.5, -2, 1], "H2^2xS2^2": [-1, -3, 1, 0.3],
+    "H5xS5": [-1, 0.5], "H6xH4": [-1, -4], "H4xS3^2": [-1, 1, 0.4], "H2^5": [-0.5, -1, -1.5, -2, -3],
+}  # fmt: skip
 OTHER_GRAPHS = ["grqc", "diseasome", "phylogeny", "mammals", "game-of-thrones", "karate"]
 
 
@@ -98,6 +104,27 @@ def auto() -> None:
         )
 
 
+def recovery() -> None:
+    """Count the known products whose factors are found, with curvatures within 20%."""
+    header("drawn from", "scale", "found instead")
+    found, cases = 0, list(itertools.product(KNOWN_PRODUCTS.items(), [0.7, 1.5]))
+    for (signature, curvatures), scale in cases:
+        truth = mc.Space(signature, curvatures)
+        matrix = truth.pairwise_distances(truth.random_points(300, scale=scale, seed=2))
+        space = mc.select_signature(matrix, truth.dim, seed=0).space
+        ours, theirs = (
+            sorted((f.kind, f.dim, f.curvature) for f in s.factors) for s in (space, truth)
+        )
+        if len(ours) == len(theirs) and all(
+            a[:2] == b[:2] and abs(a[2] - b[2]) <= 0.2 * abs(b[2])
+            for a, b in zip(ours, theirs, strict=True)
+        ):
+            found += 1
+        else:
+            row(f"`{signature}`", scale, f"`{space.signature}`")
+    print(f"\nFound {found} of {len(cases)}.")
+
+
 def flat() -> None:
     products = [signature for signature in TABLE_2 if signature != "E10"]
     header("", "E10", "the worst product", "its excess", "allowed")
@@ -126,6 +153,7 @@ PARTS = {
     "table2": lambda: beside_paper(GRAPHS, TABLE_2),
     "objectives": objectives,
     "auto": auto,
+    "recovery": recovery,
     "flat": flat,
     "seeds": seeds,
 }

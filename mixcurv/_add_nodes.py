@@ -118,9 +118,9 @@ def add_nodes(
 
     Examples
     --------
-    >>> ends = mc.Embedding(mc.Space("E1"), [[0], [4]], ["a", "b"])
-    >>> mc.add_nodes(ends, distances={"c": {"a": 1, "b": 3}}, seed=0)["c"].round(2)
-    array([1.])
+    >>> towers = mc.Embedding(mc.Space("E2"), [[0, 0], [6, 0], [0, 8]], ["a", "b", "c"])
+    >>> mc.add_nodes(towers, distances={"x": {"a": 5, "b": 5, "c": 5}}, seed=0)["x"].round(2)
+    array([3., 4.])
     """
     check_embedding(embedding)
     if embedding.metric != "l2":

@@ -19,14 +19,15 @@ from mixcurv.optimize._checkpoint import Checkpoint
 from mixcurv.optimize._coordinates import default_radii, make_plan
 from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_points
 from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
+from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
 from mixcurv.optimize._schedule import WARM_RATE, Objective, Optimizer, Settings, default_steps
-from mixcurv.optimize._start import Race, extend, melt, random_start
+from mixcurv.optimize._start import Race, extend, random_start
 from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
 from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
 from mixcurv.selection._trials import Job
 
 _CALLBACKS = 20
+_RESOLUTION = 1e-6  # of float32, on a few mean distances
 _FEW_STEPS = 100  # nobody expects a shorter fit to have converged
 
 
@@ -129,7 +130,6 @@ def embed(
     """
     backend = select_backend(device, threads)
     spaces, has_radii = _read_signature(signature, dim, init)
-    neighbors = None if neighbors is None else check_count("neighbors", neighbors)
     number, graph = whole_seed(seed), as_graph(data)
     settings = make_settings(
         graph.n_nodes, objective, optimizer, steps, learning_rate, learn_curvature
@@ -137,6 +137,7 @@ def embed(
     if isinstance(init, Embedding) and learning_rate is None:
         gentler = WARM_RATE * min(1, settings.steps / default_steps(graph.n_nodes))
         settings = replace(settings, learning_rate=gentler * settings.learning_rate)
+    neighbors = check_neighbors(neighbors, settings)
     every = _read_callback(callback, callback_every, settings.steps)
     distinct, rows = merge_coincident(graph)
     require_fit_memory(graph.n_nodes, max(space.ambient_dim for space in spaces))
@@ -145,19 +146,22 @@ def embed(
     if checkpoint is not None:
         call = {
             **asdict(settings),
+            "steps": steps and settings.steps,
+            "learning_rate": learning_rate and settings.learning_rate,
+            "init": "embedding" if isinstance(init, Embedding) else init,
             "signature": spaces[0].signature if len(spaces) == 1 else f"auto {spaces[0].dim}",
             "curvatures": list(spaces[0].curvatures) if has_radii else None,
             "neighbors": neighbors,
             "seed": None if seed is None else number,
         }
         saved = Checkpoint(checkpoint, distinct, call)
-        number = number if saved.seed is None else saved.seed
+        if saved.snapshot:
+            number, settings = saved.seed, saved.settings
     job = Job(backend, distinct, settings, neighbors, number)
-    info = {**asdict(settings), "seed": number, "device": backend.device}
 
     def labelled(space: Space, points: FloatArray, history: FloatArray) -> Embedding:
         space = spaces[0] if has_radii and not settings.learn_curvature else space
-        return Embedding(space, points[rows], graph.labels, history=history, info=info)
+        return Embedding(space, points[rows], graph.labels, history=history, info=job.info)
 
     def result(snapshot: Snapshot) -> Embedding:
         return labelled(*space_and_points(snapshot, job.problem.unit), snapshot.history)
@@ -166,6 +170,7 @@ def embed(
     if len(spaces) > 1 and not first:
         best = search(job, spaces, DEFAULT_TRIALS, job.run_all, progress)[0]
         if not (callback or saved or init):
+            _warn_of_ruin(best.history, job)
             return labelled(best.space, best.points, best.history)
         spaces = [best.space]
     with progress_bar(settings.steps, "Embedding", "step", progress) as bar:
@@ -174,19 +179,31 @@ def embed(
         for step in fit.advance(every):
             bar.update(step - bar.n)
             if saved and (saved.is_due or step == settings.steps):
-                saved.save(fit.snapshot(), number)
+                saved.save(fit.snapshot(), number, settings)
             if callback and every and (step % every == 0 or step == settings.steps):
                 so_far = result(fit.snapshot())
                 answer = callback(FitState(step, settings.steps, float(so_far.history[-1]), so_far))
                 if answer is True or answer is np.True_:
                     return so_far
         last = fit.snapshot()
-    if last.history[-1] > 1 and settings.steps >= _FEW_STEPS:
-        warn(
-            f"the fit ended with a loss of {last.history[-1]:.3g}, worse than all nodes on one "
-            'point; try a lower learning_rate, or optimizer="adam"'
-        )
+    _warn_of_ruin(last.history, job)
     return result(last)
+
+
+def _warn_of_ruin(history: FloatArray, job: Job) -> None:
+    if history[-1] <= 1 or job.settings.steps < _FEW_STEPS:
+        return
+    advice = "try a lower learning_rate" + ', or optimizer="adam"' * (
+        job.settings.optimizer != "adam"
+    )
+    if job.problem.shortest < _RESOLUTION:
+        advice = (
+            f"the shortest distance is {job.problem.shortest:.0e} of the mean, and a fit resolves "
+            f"about {_RESOLUTION:.0e}; round such distances to 0, or use mc.constructions"
+        )
+    warn(
+        f"the fit ended with a loss of {history[-1]:.3g}, worse than all nodes on one point; {advice}"
+    )
 
 
 def _read_signature(
@@ -218,6 +235,8 @@ def _read_signature(
 
 def _read_callback(callback: Any, every: int | None, steps: int) -> int | None:
     if callback is None:
+        if every is not None:
+            raise ValueError("callback_every goes with a callback")
         return None
     if not callable(callback):
         raise TypeError(f"callback must be a function of one FitState, not {callback!r}")
@@ -240,6 +259,5 @@ def _begin(
         given = radii if has_radii or not settings.learn_curvature else None
         race = Race(problem.landmarks, settings, problem.seed, space.ambient_dim)
         winner = race.winner(problem.backend, plan, given)
-        winner = melt(plan, winner) if given is None else winner
         start = extend(plan, winner, problem.landmarks, rng)
     return first_snapshot(problem, space, plan, start)

@@ -45,6 +45,7 @@ Ranks: TypeAlias = tuple[Real, Real, Real]
 # A bare literal would turn a GPU's float32 into float64.
 ZERO, QUARTER, HALF, ONE, TWO, FOUR = (np.float32(value) for value in (0, 0.25, 0.5, 1, 2, 4))
 TINY = np.float32(1e-24)  # keeps a root's inverse finite for coincident points
+MAX_RATIO = np.float32(8)  # a pair that is stretched further pulls no harder
 _ANTIPODE = np.float32(1e-8)  # the least cos²(δ/2)
 _HAS_PATH = np.float32(2 * NO_PATH)
 # acos(c)/√(1 − c²) on [0, 1], to 4e-6 (a Chebyshev fit, lowest power first).
@@ -185,7 +186,7 @@ def _distance_slope(
     # While steps are longer than D, a full weight of 1/D would only shake the node.
     weight = minimum(inverse, controls[MAX_WEIGHT])
     if controls[IS_SQUARED]:
-        weight *= TWO * minimum(ratio, controls[GAIN])
+        weight *= TWO * minimum(ratio, MAX_RATIO)
         ratio *= ratio
     residual = ratio - ONE
     if is_measuring:

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.optimize._coordinates import make_plan
 from mixcurv.optimize._fit import Snapshot
+from mixcurv.optimize._schedule import Settings
 
 _INTERVAL = 5.0  # seconds of work that a kill may cost,
 _WORK_PER_SAVE = 20  # unless saving would then take more than one part in this many
@@ -36,8 +38,9 @@ class Checkpoint:
     ----------
     snapshot : Snapshot or None
         What the file held, if it existed.
-    seed : int or None
-        The seed of that fit.
+    seed : int
+    settings : Settings
+        Those of that fit, which hold even if the defaults have changed since.
     """
 
     def __init__(self, path: FilePath, graph: Graph, arguments: Mapping[str, Any]) -> None:
@@ -45,7 +48,6 @@ class Checkpoint:
         self._call = {**arguments, "data": _fingerprint(graph)}
         self._due = 0.0
         self.snapshot: Snapshot | None = None
-        self.seed: int | None = None
         if self._path.exists():
             self._read(path, graph.n_nodes)
 
@@ -66,7 +68,7 @@ class Checkpoint:
                     arrays["factors"].astype(np.float32).reshape(N_FACTOR_ROWS, len(plan.kinds)),
                 )
                 self.snapshot = Snapshot(space, plan, state, int(header["step"]), arrays["history"])
-                self.seed = int(header["seed"])
+                self.seed, self.settings = int(header["seed"]), Settings(**header["settings"])
         if changed:
             raise ValueError(
                 f"{path} is the checkpoint of a fit with different {' and '.join(changed)}; repeat "
@@ -77,11 +79,12 @@ class Checkpoint:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def save(self, snapshot: Snapshot, seed: int) -> None:
+    def save(self, snapshot: Snapshot, seed: int, settings: Settings) -> None:
         began = time.monotonic()
         header = {
             "call": self._call,
             "seed": seed,
+            "settings": asdict(settings),
             "signature": snapshot.space.signature,
             "reach": snapshot.plan.reach,
             "step": snapshot.step,

@@ -17,12 +17,20 @@ LANDMARKS = 256
 _POOL_ENTRIES = 2**26 + 2**24
 _POOL_GROUPS = 8, 32  # the least and the most
 _BLOCK_ENTRIES = 2**21
+# Pairs nearer than this share of the mean distance need a visit at every step to settle.
+_FINE = 3e-4
 
 
 def pool_rows(n_nodes: int) -> int:
     if n_nodes <= COMPLETE_NODES:
         return n_nodes
     return GROUP * int(np.clip(_POOL_ENTRIES // (GROUP * n_nodes), *_POOL_GROUPS))
+
+
+def _shortest(graph: Graph) -> float:
+    if graph.adjacency is not None:
+        return float(graph.adjacency.data.min(initial=np.inf))
+    return min(float(row.min(initial=np.inf, where=row > 0)) for row in graph._matrix)
 
 
 def to_inverses(distances: Float32Array) -> Float32Array:
@@ -59,8 +67,9 @@ class Problem:
         self.backend, self.graph, self.seed = backend, graph, seed
         self._order = np.random.default_rng([seed, 0]).permutation(graph.n_nodes)
         self.unit = self._mean_distance()
+        self.shortest = _shortest(graph) / self.unit
         self.vicinity: Vicinity | None = None
-        if ranks or graph._components.any():
+        if ranks or graph._components.any() or self.shortest < _FINE:
             self.vicinity = find_vicinity(backend, graph, self.unit, neighbors)
         self.n_rows = pool_rows(graph.n_nodes)
         self.pool = backend.kernels("training").Pool(self.n_rows, graph.n_nodes)

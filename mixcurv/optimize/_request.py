@@ -31,10 +31,18 @@ def make_settings(
     steps = default_steps(n_nodes) if steps is None else check_count("steps", steps)
     if steps > MAX_STEPS:
         raise ValueError(f"steps must be at most {MAX_STEPS:,}, not {steps:,}")
+    if not isinstance(learn_curvature, bool | np.bool_):
+        raise TypeError(f"learn_curvature must be True or False, not {learn_curvature!r}")
     rate = DEFAULT_RATES[optimizer] if learning_rate is None else learning_rate
     return Settings(
         objective, optimizer, steps, check_positive("learning_rate", rate), bool(learn_curvature)
     )
+
+
+def check_neighbors(neighbors: int | None, settings: Settings) -> int | None:
+    if neighbors is not None and not settings.ranks:
+        raise ValueError('neighbors goes with objective="balanced" or "neighbors"')
+    return None if neighbors is None else check_count("neighbors", neighbors)
 
 
 def whole_seed(seed: Seed) -> int:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mixcurv._kernels import trainer
+from mixcurv._kernels.pair_loss import MAX_RATIO
 from mixcurv._kernels.trainer import BATCH
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
@@ -29,24 +30,24 @@ OBJECTIVES = {
 }
 DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
 WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
-_STEPS = 4000
+USUAL_STEPS = 4000
 _SMALL_NODES, _MAX_STEPS = 1000, 12_000  # below this size steps are cheap, so a fit takes more
 
-_FINAL_RATE = 1e-3  # as a share of the first
-_WIDTHS = 0.12, 0.008  # the rounded corner of abs(), at the first step and the last
-_MOMENTUM_BLEND = 0.2
-_MOMENT_BLEND = 0.02
+# Pairs of values are for the first step and the last.
+_FINAL_RATE = 1e-3  # below this share of the first, the rate falls in a straight line
+_WIDTHS = 0.12, 0.008  # of the rounded corner of abs(); a sharp one only adds noise early on
+_SHARPENING = (0.7, 1.0), (1.0, 0.1)  # it narrows further at the end, for data that fit closely
+_MOMENTUM_BLEND, _MOMENT_BLEND = 0.2, 0.02  # Adam's 1 − β₁ and 1 − β₂
 _SHAKE = 3.0  # pairs nearer than this many steps count as if that far apart
+# The radii need some hundreds of moves to settle, and each slows its step.
 _MEASUREMENTS, _MAX_INTERVAL = 400, 4
-_RADIUS_RATE = 0.1
-_RADIUS_ONSET = 0.05, 0.3
-_RADIUS_MOMENT_BLEND = 0.05
-_MAX_FAR_WEIGHT = 4096  # nodes for which a sampled stranger may stand
-_MARGINS = 0.6, 0.2
-_FADES = 1.0, 4.0
-_REPULSION = 0.5
+_RADIUS_RATE, _RADIUS_MOMENT_BLEND = 0.1, 0.05  # Adam, on the logarithm of a radius
+_RADIUS_ONSET = 0.05, 0.3  # it sets in over this part of a fit; before, it would follow the noise
+_MARGINS, _FADES = (0.6, 0.2), (1.0, 4.0)  # from a soft hinge towards a count of misranked pairs
+_REPULSION = 0.5  # an intruder costs less precision than a lost neighbour does
 _THRESHOLD_RATE = 0.01
-_APART = 0.02
+_MAX_FAR_WEIGHT = 4096  # the most nodes that a sampled stranger stands for; more would only jolt
+_APART = 0.02  # enough to part components, and too little to distort them
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Settings:
 
 
 def default_steps(n_nodes: int) -> int:
-    return int(np.clip(round(_STEPS * _SMALL_NODES / n_nodes, -3), _STEPS, _MAX_STEPS))
+    return int(np.clip(round(USUAL_STEPS * _SMALL_NODES / n_nodes, -3), USUAL_STEPS, _MAX_STEPS))
 
 
 def _between(ends: tuple[float, float], progress: FloatArray) -> FloatArray:
@@ -80,18 +81,21 @@ def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Arra
     loss, step = OBJECTIVES[settings.objective], np.arange(steps.start, steps.stop)
     progress = step / settings.steps
     decay = np.maximum((1 - progress) ** 2, _FINAL_RATE * (1 - progress))
-    width = _between(_WIDTHS, progress)
+    width = _between(_WIDTHS, progress) * np.interp(progress, *_SHARPENING)
     rows = np.zeros((trainer.N_CONTROLS, len(step)), np.float32)
     rows[trainer.RATE] = settings.learning_rate * decay
     if settings.optimizer == "adam":
+        limit = 2 / width
         rows[trainer.MOMENTUM_BLEND] = _MOMENTUM_BLEND
         rows[trainer.MOMENT_BLEND] = _unbiased(_MOMENT_BLEND, step + 1)
         rows[trainer.MAX_WEIGHT] = 1 / (_SHAKE * rows[trainer.RATE])
-    else:  # the plain algorithm, on the exact loss
-        rows[trainer.MOMENTUM_BLEND], rows[trainer.MAX_WEIGHT], width[:] = 1, np.inf, 1e-6
+    else:  # the exact loss, except for pairs so near that their pull would throw a node away
+        limit = np.full(len(step), 2 * MAX_RATIO)
+        rows[trainer.MOMENTUM_BLEND], width[:] = 1, 1e-6
+        rows[trainer.MAX_WEIGHT] = _SHAKE / np.sqrt(rows[trainer.RATE])
     rows[trainer.POWER], rows[trainer.IS_SQUARED] = loss.power, loss.is_squared
     rows[trainer.GAIN] = 1 / width if loss.power == 1 else 2
-    rows[trainer.LIMIT] = 1 if loss.power == 1 else 2 / width
+    rows[trainer.LIMIT] = 1 if loss.power == 1 else limit
 
     ranking = loss.ranking
     rows[trainer.NEAR_RANKING] = ranking * n_nodes
@@ -105,8 +109,14 @@ def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Arra
     is_measuring = step % interval == 0
     rows[trainer.IS_MEASURING] = is_measuring
     if settings.learn_curvature:
+        # Points that take small steps cannot follow large changes of curvature.
+        caution = min(1, settings.learning_rate / DEFAULT_RATES[settings.optimizer]) ** 0.5
         rows[trainer.RADIUS_RATE] = (
-            is_measuring * _RADIUS_RATE * decay * np.interp(progress, _RADIUS_ONSET, (0, 1))
+            is_measuring
+            * caution
+            * _RADIUS_RATE
+            * decay
+            * np.interp(progress, _RADIUS_ONSET, (0, 1))
         )
         rows[trainer.RADIUS_MOMENT_BLEND] = _unbiased(_RADIUS_MOMENT_BLEND, step // interval + 1)
     return np.ascontiguousarray(rows.T)

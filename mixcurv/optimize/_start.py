@@ -21,7 +21,7 @@ from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._kernels.trainer import Plan, State
 from mixcurv._types import Float32Array, FloatArray
 from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins, within_wall
-from mixcurv.optimize._problem import Landmarks, to_inverses
+from mixcurv.optimize._problem import LANDMARKS, Landmarks, to_inverses
 from mixcurv.optimize._schedule import (
     DEFAULT_RATES,
     Settings,
@@ -31,9 +31,12 @@ from mixcurv.optimize._schedule import (
 )
 
 _NEARLY_FLAT, _GENTLE = 10.0, 0.8  # radii, like all lengths here in mean distances
-_HYPERBOLIC_RADII = 0.15, 1.0
+_HYPERBOLIC_RADII = 0.3, 0.8
 _SPHERICAL_RADII = 0.2, 1.0
-_HEATS = (16, 150), (4, 400)  # runners, and steps for each
+_HEATS = (12, 0.04), (4, 0.15)  # runners, and their steps as a share of the main fit's
+_SHORTEST = 0.003  # no short fit resolves nearer pairs, so their errors would only be noise
+_WRAPPED_RADII = 0.4, 0.6  # of the points' own; a tight sphere holds on to a cycle as it grows
+_OVERTONES = 0.1
 _JITTER = 0.02
 _SCATTER = 0.3  # how far a node starts from its landmark, as a share of the true distance
 _CLOUD = 0.05  # the size of a random start
@@ -70,7 +73,7 @@ def measure_loss(fit: Any, settings: Settings, step: int, n_rows: int, n_nodes: 
     return float(loss / pairs) if pairs else 0.0
 
 
-def _principal_coordinates(distances: Float32Array, count: int) -> FloatArray:
+def principal_coordinates(distances: Float32Array, count: int) -> FloatArray:
     """Run classical multidimensional scaling, and pad the result with zeros to ``count`` axes."""
     has_path = np.isfinite(distances)
     squared = np.where(has_path, distances, max(distances[has_path].max(), 1)).astype(float) ** 2
@@ -89,10 +92,12 @@ class Race:
     def __init__(self, landmarks: Landmarks, settings: Settings, seed: int, axes: int) -> None:
         count = len(landmarks.nodes)
         self._pool = Pool(count, count)
-        self._pool.write(0, np.arange(count), to_inverses(landmarks.distances.copy()))
-        self._principal = _principal_coordinates(landmarks.distances, axes)
+        self._pool.write(
+            0, np.arange(count), np.minimum(to_inverses(landmarks.distances.copy()), 1 / _SHORTEST)
+        )
+        self._principal = principal_coordinates(landmarks.distances, axes)
         self._seed = seed
-        self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
+        self._settings = replace(settings, optimizer="adam")
 
     def runner(self, plan: Plan, given_radii: FloatArray | None, number: int) -> Start:
         rng = np.random.default_rng([self._seed, 1, number])
@@ -100,16 +105,16 @@ class Race:
         low, high = np.where(is_sphere[:, None], _SPHERICAL_RADII, _HYPERBOLIC_RADII).T
         radii = low * (high / low) ** rng.random(len(low))
         is_wrapped = is_sphere & (rng.random(len(low)) < 0.5)
-        order = rng.permutation(len(low))
         if number == 0:  # flat space is a limit of every product, and no fit should end above it
             radii[:], is_wrapped[:] = _NEARLY_FLAT, False
         elif number == 1:
-            is_wrapped, order = is_sphere, np.argsort(~is_sphere, kind="stable")
+            radii[:], is_wrapped = _GENTLE, is_sphere
         radii = np.where(plan.kinds == FLAT, 1.0, radii if given_radii is None else given_radii)
         if number % 4 == 3:
             return random_start(plan, radii, count, rng)
 
         # A sphere's pole takes an axis only if the points are to be wrapped round it.
+        order = sorted(rng.permutation(len(low)), key=lambda factor: not is_wrapped[factor])
         parts = [columns for _, columns in factor_columns(plan)]
         columns = np.concatenate(
             [
@@ -121,29 +126,36 @@ class Race:
             rng.shuffle(columns)
         vectors = rng.normal(scale=_JITTER, size=(count, plan.starts[-1]))
         vectors[:, columns] += self._principal[:, : len(columns)]
-        positions = displace(plan, radii, origins(plan, count), vectors)
+        # Beside a wrapped sphere, the later axes are often only overtones of the same cycle.
+        damping = _OVERTONES if number % 2 and is_wrapped.any() else 1
+        positions = displace(plan, radii, origins(plan, count), damping * vectors)
         for factor in np.flatnonzero(is_wrapped):
             part = vectors[:, parts[factor]]
             positions[:, parts[factor]] = part / lengths(part)
             if given_radii is None:
-                radii[factor] = 0.75 * lengths(part).mean()
+                radii[factor] = rng.uniform(*_WRAPPED_RADII) * lengths(part).mean()
         return Start(positions, radii)
 
-    def run(self, plan: Plan, start: Start, steps: int) -> Start:
-        count = len(start.positions)
+    def run(self, plan: Plan, start: Start, share: float, heat: float = 1.0) -> Start:
+        """Fit the landmarks, for a ``share`` of the main fit's steps at ``heat`` times its rate."""
+        count, steps = len(start.positions), math.ceil(share * self._settings.steps)
         fit = Trainer(Backend("cpu", 1), plan, fresh_state(start), self._pool, None)
+        settings = replace(self._settings, steps=steps, learning_rate=heat * DEFAULT_RATES["adam"])
         batches = draw_batches(np.random.default_rng([self._seed, 2]), count, steps)
-        schedule = make_schedule(replace(self._settings, steps=steps), slice(0, steps), count)
-        fit.run(0, batches, schedule)
+        fit.run(0, batches, make_schedule(settings, slice(0, steps), count))
         state = fit.state()
         radii = state.factors[trainer.RADIUS].astype(float)
         return Start(state.positions, radii, measure_loss(fit, self._settings, steps, count, count))
 
     def winner(self, backend: Backend, plan: Plan, given_radii: FloatArray | None) -> Start:
-        field = [self.runner(plan, given_radii, number) for number in range(_HEATS[0][0])]
-        for runners, steps in _HEATS:
-            field = backend.map(functools.partial(self.run, plan, steps=steps), field[:runners])
+        crowd = 2 if 2 * len(self._principal) <= LANDMARKS else 1  # tiny fits are nearly free
+        field = [self.runner(plan, given_radii, number) for number in range(crowd * _HEATS[0][0])]
+        for runners, share in _HEATS:
+            runners *= crowd
+            field = backend.map(functools.partial(self.run, plan, share=share), field[:runners])
             field.sort(key=lambda start: start.loss)
+            if given_radii is None:
+                field = [melt(plan, start) for start in field[: crowd * _HEATS[-1][0]]]
         return field[0]
 
 

@@ -1,18 +1,19 @@
 """Starting from points that the caller already has."""
 
-import math
-
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.manifold import FLAT, HYPERBOLIC
+from mixcurv._kernels.manifold import FLAT
 from mixcurv._kernels.trainer import Plan
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.geometry import Space
+from mixcurv.geometry._frames import reach
 from mixcurv.graphs import Graph
 from mixcurv.optimize._coordinates import MAX_REACH, REACH, make_plan, to_positions
 from mixcurv.optimize._start import Start, scatter
+
+_NUDGE = 1e-4
 
 
 def radii_in_units(space: Space, unit: float) -> FloatArray:
@@ -60,9 +61,7 @@ def warm_start(
     rng: np.random.Generator,
 ) -> tuple[Plan, Start]:
     """Put each node at its row of ``points``; one with row −1 goes near a node that has one."""
-    layout = space._layout
-    times = points[:, layout.starts[:-1][layout.kinds == HYPERBOLIC]]
-    furthest = math.acosh(times.max(initial=1.0))
+    furthest = reach(space._layout, points)
     if furthest > MAX_REACH:
         raise ValueError(
             f"a point lies {furthest:.1f} radii from the origin of a hyperbolic factor, and a fit "
@@ -71,4 +70,8 @@ def warm_start(
     plan, radii = make_plan(space, max(REACH, furthest)), radii_in_units(space, unit)
     nearest, gaps = _nearest_known(graph, np.flatnonzero(rows >= 0))
     positions = to_positions(plan, space, points[rows[nearest]], unit)
-    return plan, scatter(plan, Start(positions, radii), gaps / unit, rng)
+    # Coincident points feel no pull from each other, so they would never part.
+    marks = np.einsum("ni,i->n", positions, rng.random(positions.shape[1]))
+    _, groups, sizes = np.unique(marks, return_inverse=True, return_counts=True)
+    gaps = np.maximum(gaps / unit, _NUDGE * (sizes[groups] > 1))
+    return plan, scatter(plan, Start(positions, radii), gaps, rng)

@@ -11,29 +11,30 @@ _FLAT_SPREAD = 1.0
 _SAMPLE = 256
 
 
-def _factor_embedding(embedding: Embedding, index: int, rows: slice = slice(None)) -> Embedding:
+def factor_embedding(embedding: Embedding, index: int, rows: slice = slice(None)) -> Embedding:
     factor = embedding.space.factors[index]
     space = Space(f"{factor.kind}{factor.dim}", [factor.curvature])
     return Embedding(space, embedding.space.split(embedding.points[rows])[index])
 
 
-def flattest_factor(embedding: Embedding) -> int | None:
-    """Give the curved factor whose points span the fewest radii, if those are few."""
+def flat_factors(embedding: Embedding) -> list[int]:
+    """List the curved factors whose points span few radii, flattest first."""
     sample = slice(None, None, max(1, len(embedding) // _SAMPLE))
     spreads = {
-        index: np.quantile(_factor_embedding(embedding, index, sample).distances(threads=1), 0.9)
+        index: np.quantile(factor_embedding(embedding, index, sample).distances(threads=1), 0.9)
         / factor.radius
         for index, factor in enumerate(embedding.space.factors)
         if factor.kind != "E"
     }
-    index = min(spreads, key=spreads.__getitem__, default=None)
-    return index if index is not None and spreads[index] < _FLAT_SPREAD else None
+    return sorted(
+        (index for index in spreads if spreads[index] < _FLAT_SPREAD), key=spreads.__getitem__
+    )
 
 
 def flatten(embedding: Embedding, index: int) -> tuple[Space, np.ndarray]:
     """Replace a factor by its tangent space. Flat factors become one, which comes last."""
     factors, parts = embedding.space.factors, embedding.space.split(embedding.points)
-    parts[index] = _factor_embedding(embedding, index).tangent_features()
+    parts[index] = factor_embedding(embedding, index).tangent_features()
     flat = [place for place, factor in enumerate(factors) if place == index or factor.kind == "E"]
     curved = [place for place in range(len(factors)) if place not in flat]
     shapes = [(factors[place].kind, factors[place].dim) for place in curved]

@@ -18,8 +18,8 @@ class Candidate:
         With the curvatures that it had learned when it last ran.
     score : float
         The objective's value; lower is better. Scores compare only within a stage.
-    stage : {"final", "short", "sample"}
-        How far it came: a full fit, a short fit of the whole graph, or fits of a sample of nodes.
+    stage : {"final", "short", "sample", "glance"}
+        How far it came: a long or a short fit of the whole graph, or of a sample of the nodes.
     """
 
     space: Space

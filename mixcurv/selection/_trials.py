@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,6 +23,7 @@ from mixcurv.optimize._start import Start, extend, melt
 from mixcurv.optimize._warm import warm_start
 
 _SCORED_SOURCES = 1024
+_SETTLED = 0.001  # a sample that fits this closely has found the data's shape; heat could lose it
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Job:
     _problems: dict[int, Problem] = field(default_factory=dict, init=False)
 
     @property
+    def info(self) -> dict[str, Any]:
+        """What a result records of how it was made."""
+        return {**asdict(self.settings), "seed": self.seed, "device": self.backend.device}
+
+    @property
     def problem(self) -> Problem:
         thread = threading.get_ident()
         if thread not in self._problems:
@@ -69,12 +75,18 @@ class Job:
         problem, rng = self.problem, np.random.default_rng([self.seed, 4])
         settings = replace(self.settings, steps=trial.steps)
         if isinstance(trial.start, Start):
-            plan = make_plan(trial.space)
-            winner = melt(plan, trial.start) if settings.learn_curvature else trial.start
-            start = extend(plan, winner, problem.landmarks, rng)
+            plan, is_warm = (
+                make_plan(trial.space),
+                trial.start.loss < _SETTLED ** OBJECTIVES[settings.objective].power,
+            )
+            melts = settings.learn_curvature and not is_warm
+            start = extend(
+                plan, melt(plan, trial.start) if melts else trial.start, problem.landmarks, rng
+            )
         else:
-            rows = np.arange(self.graph.n_nodes)
+            rows, is_warm = np.arange(self.graph.n_nodes), True
             plan, start = warm_start(self.graph, problem.unit, trial.space, trial.start, rows, rng)
+        if is_warm:
             settings = replace(settings, learning_rate=WARM_RATE * settings.learning_rate)
         fit = Fit(problem, settings, first_snapshot(problem, trial.space, plan, start))
         last = fit.finish()

@@ -164,6 +164,14 @@ def test_nodes_at_distance_zero_share_a_point():
 def test_lengths_that_span_many_orders_are_all_resolved():
     line = np.cumsum(10.0 ** np.random.default_rng(0).uniform(-5, 0, 60))[:, None]
     assert distortion(cdist(line, line), "E2") < 0.01
+    assert distortion(cdist(line, line), "H2xS2") < 0.01
+
+
+@pytest.mark.parametrize("objective", reference.LOSSES)
+def test_rsgd_survives_a_very_near_pair(objective):
+    points = np.random.default_rng(0).normal(size=(60, 3))
+    points[1] = points[0] + [1e-3, 0, 0]
+    assert distortion(cdist(points, points), "E3", optimizer="rsgd", objective=objective) < 0.03
 
 
 def test_distances_that_break_the_triangle_inequality_are_embedded_as_given():
@@ -240,7 +248,10 @@ def test_a_progress_bar_appears_only_when_asked(capsys):
         ({"steps": 10**12}, ValueError, "steps must be at most"),
         ({"learning_rate": np.nan}, ValueError, "learning_rate"),
         ({"seed": -1}, ValueError, "seed"),
-        ({"neighbors": 0}, ValueError, "neighbors"),
+        ({"neighbors": 0, "objective": "balanced"}, ValueError, "neighbors must be"),
+        ({"neighbors": 3}, ValueError, "goes with objective"),
+        ({"callback_every": 3}, ValueError, "goes with a callback"),
+        ({"learn_curvature": "no"}, TypeError, "True or False"),
         ({"dim": 3}, ValueError, "has dimension 2"),
         ({"signature": 5}, TypeError, "signature must be"),
         ({"signature": mc.Space("H2", [-1e30])}, ValueError, "own units"),

@@ -81,7 +81,7 @@ def one_raw_step(space, points, true, controls):
     state = fresh_state(Start(to_positions(plan, space, points, 1.0), space._layout.radii))
     fit = Trainer(Backend("cpu", 1), plan, state, pool, None)
     schedule = make_schedule(make_settings(12, "stress", "rsgd", 1), slice(0, 1), len(true))
-    for column, value in controls.items():
+    for column, value in {trainer.LIMIT: np.inf, **controls}.items():
         schedule[0, column] = value
     fit.run(0, np.arange(len(true))[None], schedule)
     return plan, fit

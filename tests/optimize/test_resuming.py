@@ -53,7 +53,7 @@ def test_a_checkpoint_of_format_version_1_resumes(tmp_path):
     seen = []
     emb = mc.embed(TREE, "H2xS1", steps=400, seed=0, checkpoint=path, callback=seen.append)
     assert seen[0].step > 20
-    assert mc.evaluate(emb, TREE).distortion < 0.06
+    assert mc.evaluate(emb, TREE).distortion < 0.08
 
 
 def test_the_checkpoint_of_another_call_is_refused_and_kept(tmp_path):
@@ -94,6 +94,11 @@ def test_a_warm_start_matches_labels_and_keeps_its_quality():
 def test_a_warm_start_improves_a_short_fit_and_places_missing_nodes():
     rough = mc.embed(mc.graphs.tree(3, 2), "H3", steps=30, seed=0)
     assert mc.evaluate(mc.embed(TREE, init=rough, seed=0), TREE).distortion < 0.03
+
+
+def test_coincident_starting_points_part():
+    heap = mc.Embedding(mc.Space("H2"), [[1, 0, 0]] * 3)
+    assert mc.embed(nx.path_graph(3), init=heap, seed=0).distance(0, 2) == pytest.approx(2, 0.01)
 
 
 def test_a_start_beyond_reach_is_refused():

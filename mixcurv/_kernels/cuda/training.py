@@ -16,7 +16,7 @@ from mixcurv._kernels.stepping import write_chart
 from mixcurv._kernels.trainer import IS_MEASURING, LOSS, PAIRS, SUMS_HEAD, NearPairs, Plan, State
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
-MAX_COORDINATES = 1024  # every thread keeps several copies of its node
+MAX_COORDINATES = 256  # every thread keeps several copies of its node
 _STAGED_ROWS = 64
 _FULL_CARD = 2**17  # threads that keep the largest cards busy
 _NO_NEAR_PAIRS = NearPairs(*(np.zeros(1, kind) for kind in ("i8", "i4", "f4", "i1")))
@@ -115,9 +115,10 @@ class Trainer:
 
     def take_totals(self) -> FloatArray:
         """Give the summed loss and count of pairs at each measuring step since the last call."""
-        self._pool.stream.synchronize()
         calls, self._calls = self._calls, []
-        totals = [tables[-1].copy_to_host()[steps][:, [LOSS, PAIRS]] for steps, tables in calls]
+        copies = [(steps, tables[-1].copy_to_host()) for steps, tables in calls]
+        self._pool.stream.synchronize()  # the copies queue behind the steps, on the same stream
+        totals = [table[steps][:, [LOSS, PAIRS]] for steps, table in copies]
         return np.concatenate([np.empty((0, 2)), *totals])
 
     def state(self) -> State:
