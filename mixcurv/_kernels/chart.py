@@ -8,7 +8,7 @@ is done again by `careful_distance`. Exchanging two points changes no bit of the
 import math
 
 from mixcurv._kernels.compile import shared
-from mixcurv._kernels.elementary import log1p, minimum, polynomial, sqrt, where
+from mixcurv._kernels.elementary import fma, log1p, minimum, polynomial, sqrt, where
 from mixcurv._kernels.lanes import Real
 from mixcurv._kernels.manifold import HYPERBOLIC, L2, MIN, Layout, dot, product_distance
 from mixcurv._types import FloatArray
@@ -61,7 +61,8 @@ def combine(metric: int, total: Real, part: Real) -> Real:
     """Take one more factor's distance into a total, which for ℓ2 is a square. NaN stays NaN."""
     if metric == MIN:
         return where(total < part, total, part + 0 * total)
-    return total + (part * part if metric == L2 else part)
+    # Left to itself, LLVM may fuse this in some turns of a loop and not in others.
+    return fma(part, part, total) if metric == L2 else total + part
 
 
 @shared
