@@ -201,9 +201,7 @@ def _warn_of_ruin(history: FloatArray, job: Job) -> None:
             f"the shortest distance is {job.problem.shortest:.0e} of the mean, and a fit resolves "
             f"about {_RESOLUTION:.0e}; round such distances to 0, or use mc.constructions"
         )
-    warn(
-        f"the fit ended with a loss of {history[-1]:.3g}, worse than all nodes on one point; {advice}"
-    )
+    warn(f"the fit ended with a loss of {history[-1]:.3g}, worse than a single point; {advice}")
 
 
 def _read_signature(

@@ -27,7 +27,7 @@ DEFAULT_DIM = 10
 DEFAULT_TRIALS = 4
 # The steps of a short and of the final fit, as shares of a plain fit's. The sample takes less of a
 # large graph's budget, which is ten plain fits in all.
-_SHARES, _LARGE_SHARES, _LARGE_NODES = (0.5, 1.0), (0.75, 2.0), 2500
+_SHARES, _LARGE_SHARES, _LARGE_NODES = (0.5, 1.0), (0.75, 3.0), 2500
 _REFIT = 0.2
 _FLAT_TOLERANCE = 0.01, 1e-4  # a flat factor wins if it costs no more than this share, plus this
 
