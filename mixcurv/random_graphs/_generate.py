@@ -45,7 +45,7 @@ class HyperbolicGraph(Graph):
         super().__init__(list(range(len(radii))), adjacency)
         self.radii, self.angles, self.radius, self.alpha = radii, angles, radius, alpha
 
-    def embedding(self) -> Embedding:
+    def to_embedding(self) -> Embedding:
         """Give the nodes as points of H2, with curvature −1."""
         sinh = np.sinh(self.radii)
         columns = np.cosh(self.radii), sinh * np.cos(self.angles), sinh * np.sin(self.angles)

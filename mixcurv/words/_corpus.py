@@ -79,7 +79,7 @@ class Corpus:
         ids_by_word = defaultdict(itertools.count(1).__next__, {SENTENCE_END: 0})
         counts = np.zeros(1, np.int64)
         self.n_tokens = 0
-        with progress_bar(max_tokens or 0, "reading", " tokens", progress) as bar:
+        with progress_bar(max_tokens or 0, "Reading", " tokens", progress) as bar:
             for tokens in blocks:
                 ids = _look_up(ids_by_word, tokens)
                 positions = np.flatnonzero(ids)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mixcurv import datasets
 from mixcurv._checks import check_choice
-from mixcurv._embedding import Embedding
+from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import spans
 from mixcurv._types import BoolArray, FilePath, Float32Array, FloatArray, IntArray
 from mixcurv.geometry import _frames
@@ -166,8 +166,7 @@ def _known_rows(
     embedding: Embedding, items: list[Sequence[str]], at_least: int
 ) -> tuple[BoolArray, IntArray]:
     """Tell which items have only known words, and give a row of their words' rows for each slot."""
-    if not isinstance(embedding, Embedding):
-        raise TypeError(f"embedding must be an Embedding, not {type(embedding).__name__}")
+    check_embedding(embedding)
     index = embedding._index
     rows = np.array(
         [[index.get(word, index.get(normalise(str(word)), -1)) for word in item] for item in items],

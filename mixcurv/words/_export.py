@@ -1,7 +1,7 @@
 """Writing word vectors for other tools."""
 
 from mixcurv._archive import replace_atomically
-from mixcurv._embedding import Embedding
+from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._types import FilePath
 
 
@@ -19,6 +19,7 @@ def save_word2vec(embedding: Embedding, path: FilePath) -> None:
     a -1.5
     b 1.5
     """
+    check_embedding(embedding)
     words = [str(label) for label in embedding.labels]
     for word in words:
         if word.split() != [word]:

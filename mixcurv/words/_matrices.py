@@ -55,7 +55,7 @@ def cooccurrences(
     vocabulary = Vocabulary(corpus, min_count, subsample, progress)
     shape = (len(vocabulary.words),) * 2
     counts, tokens = csr_array(shape, dtype=np.int64), np.zeros(0, np.int32)
-    with progress_bar(vocabulary.corpus._length, "counting", " tokens", progress) as bar:
+    with progress_bar(vocabulary.corpus._length, "Counting", " tokens", progress) as bar:
         for block in spans(vocabulary.corpus._length, _BLOCK_PAIRS // window):
             earlier = tokens[-window:]
             tokens = np.append(earlier, vocabulary.thin(vocabulary.corpus._ids()[block], rng)[1])

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mixcurv._types import FilePath
-from mixcurv.graphs._files.request import _DECOMPRESSORS
+from mixcurv.graphs._files.request import DECOMPRESSORS
 
 SENTENCE_END = "\0"  # no text holds it, so it can stand among the tokens
 MAX_TOKEN_LENGTH = 2**18
@@ -78,7 +78,7 @@ def file_tokens(path: FilePath, tokenized: bool, encoding: str) -> Iterator[list
         raise FileNotFoundError(
             f"there is no file {str(path)[:200]!r}; to train on a string itself, put it in a list"
         )
-    opener = {**_DECOMPRESSORS, ".zip": _open_zipped}.get(location.suffix.lower(), open)
+    opener = {**DECOMPRESSORS, ".zip": _open_zipped}.get(location.suffix.lower(), open)
     try:
         with opener(location, "rt", encoding=encoding) as file:
             blocks = iter(lambda: file.read(_BLOCK_CHARACTERS), "")

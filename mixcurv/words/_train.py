@@ -12,6 +12,7 @@ from mixcurv._kernels.skipgram import SCORE_CODES, Batch, Model, Packing
 from mixcurv._progress import progress_bar
 from mixcurv._types import Device, FloatArray, IntArray, Seed
 from mixcurv.geometry import Space
+from mixcurv.geometry._space import as_space
 from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary
 from mixcurv.words._packing import pack, plain_packing, product_packing, unpack
 
@@ -105,7 +106,7 @@ def train(
     >>> emb.distance("cats", "mice") < emb.distance("cats", "rain")
     True
     """
-    space = signature if isinstance(signature, Space) else Space(signature)
+    space = as_space(signature)
     check_choice("score", score, SCORE_CODES)
     packing = _choose_packing(space, score)
     if tables is None:
@@ -138,7 +139,7 @@ def train(
     n_batches = max(-(-sampler.n_pieces // (batch_pieces * trainer.batch_scale)), _FEWEST_BATCHES)
     n_batches = min(n_batches, sampler.n_pieces)
 
-    with progress_bar(epochs * n_batches, "training", " batches", progress) as bar:
+    with progress_bar(epochs * n_batches, "Training", " batches", progress) as bar:
 
         def run(task: tuple[int, tuple[IntArray, int]]) -> tuple[float, int]:
             number, (pieces, batch_seed) = task

@@ -48,7 +48,7 @@ def test_points_follow_the_models_law():
 def test_a_seed_repeats_and_the_points_reconstruct_the_graph():
     graph, again = (hyperbolic(300, mean_degree=30, seed=1) for _ in range(2))
     assert np.array_equal(graph.radii, again.radii)
-    assert mc.evaluate(graph.embedding(), graph).map == pytest.approx(1)
+    assert mc.evaluate(graph.to_embedding(), graph).map == pytest.approx(1)
 
 
 def test_expected_degree_has_its_reference_values():

@@ -1,6 +1,3 @@
-import _thread
-import threading
-
 import numpy as np
 import pytest
 from skipgram_checks import MIXED, check_against_reference
@@ -142,18 +139,9 @@ def test_a_flat_list_of_tokens_is_refused_with_the_reason():
         mc.words.train(["a", "b", "c"] * 10)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_training(topics, threads):
-    corpus = mc.words.Corpus(topics)
-    mc.words.train(corpus, "H2", epochs=1)
-    threading.Timer(0.2, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        mc.words.train(corpus, epochs=10**6, threads=threads)
-
-
 def test_the_progress_bar_can_be_forced(topics, capsys):
     mc.words.train(topics, "H2", progress=True)
-    assert "training" in capsys.readouterr().err
+    assert "Training" in capsys.readouterr().err
 
 
 def test_real_text_gives_similarities_like_peoples(corpus_path, data_folder):

@@ -15,7 +15,7 @@ from mixcurv._types import Label
 from mixcurv.graphs._build import Weights
 from mixcurv.graphs._graph import Graph
 
-_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -52,13 +52,13 @@ class Request:
     def extension(self) -> str:
         """The file's own extension, under that of its compression."""
         name = Path(self.path.name.lower())
-        return Path(name.stem).suffix if name.suffix in _DECOMPRESSORS else name.suffix
+        return Path(name.stem).suffix if name.suffix in DECOMPRESSORS else name.suffix
 
     def read_bytes(self) -> bytearray:
         work, remedy = f"reading {self.path}", "use a part of it"
         require_memory(_COPIES * self.path.stat().st_size, work, remedy)
         content = bytearray()
-        with _DECOMPRESSORS.get(self.path.suffix.lower(), open)(self.path, "rb") as file:
+        with DECOMPRESSORS.get(self.path.suffix.lower(), open)(self.path, "rb") as file:
             try:
                 while block := file.read(_BLOCK_BYTES):
                     content += block
