@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mixcurv._checks import as_floats, check_count
+from mixcurv._checks import as_floats
 from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._kernels.trainer import MOBILITY
@@ -20,7 +20,7 @@ from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
 from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import make_settings, require_fit_memory, whole_seed
+from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
 from mixcurv.optimize._schedule import Objective
 from mixcurv.optimize._warm import known_rows, warm_start
 
@@ -128,10 +128,10 @@ def add_nodes(
     if (data is None) == (distances is None):
         raise TypeError("pass either the grown graph as data, or distances")
     backend, number = select_backend(device, threads), whole_seed(seed)
-    neighbors = None if neighbors is None else check_count("neighbors", neighbors)
     steps = _STEPS if steps is None else steps
     graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
     settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
+    neighbors = check_neighbors(neighbors, settings)
     if settings.ranks and data is None:
         raise ValueError(f"objective={objective!r} needs the grown graph, not only distances")
     known = known_rows(graph, embedding)

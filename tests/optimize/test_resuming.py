@@ -154,3 +154,13 @@ def test_a_new_node_at_distance_zero_shares_the_old_point():
 def test_bad_new_nodes_are_named(options, error, message):
     with pytest.raises(error, match=message):
         mc.add_nodes(mc.Embedding(mc.Space("E1"), [[0], [1]]), **options)
+
+
+def test_new_nodes_take_neighbors_and_progress_as_a_fit_does(capsys):
+    ends = mc.Embedding(mc.Space("E1"), [[0], [4]])
+    matrix = np.array([[0, 4, 1], [4, 0, 3], [1, 3, 0]])
+    grown = mc.add_nodes(ends, matrix, objective="balanced", neighbors=1, seed=0, progress=True)
+    assert grown[2] == pytest.approx([1], abs=0.05)
+    assert "Adding nodes" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="neighbors goes with"):
+        mc.add_nodes(ends, matrix, neighbors=1)
