@@ -4,11 +4,12 @@
 
 The floor counts the vector instructions of `pair_loss` for sixteen pairs, with multiplications
 fused into additions, and divides by the best rates that this processor reaches in loops of nothing
-else. It leaves out loads, stores and the nodes' moves, all of which the measured time includes.
+else. It leaves out loads, stores and the curvatures' terms, which the measured time includes.
+The pair loop's time is what one more source adds to a step. The whole step also moves the nodes.
 """
 
 import sys
-import time
+import timeit
 from collections.abc import Callable
 
 import numpy as np
@@ -17,52 +18,44 @@ from quality import header, row
 
 import mixcurv as mc
 from mixcurv._kernels.backend import Backend
-from mixcurv._kernels.lanes import WIDTH, lane_sum, repeat
-from mixcurv._kernels.tiles import join
+from mixcurv._kernels.cpu.training import Trainer
+from mixcurv._kernels.lanes import WIDTH, lane_sum
+from mixcurv._kernels.tiles import TILE, get
 from mixcurv._kernels.trainer import BATCH
 from mixcurv.optimize._coordinates import default_radii, make_plan
-from mixcurv.optimize._fit import Fit, first_snapshot
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._request import make_settings
-from mixcurv.optimize._start import random_start
+from mixcurv.optimize._schedule import make_schedule
+from mixcurv.optimize._start import fresh_state, random_start
 
 # Instructions that multiply, and others, as (for each coordinate, for the factor).
 MULTIPLIES = {"H": (2, 25), "S": (2, 18), "E": (2, 0)}
 OTHERS = {"H": (3, 9), "S": (1, 2), "E": (1, 2)}
 LOSS_MULTIPLIES, LOSS_OTHERS = 12, 4
-LOOPS, STEPS = 5_000_000, 1600
+LOOPS, STEPS, TURNS = 200_000, 20, 300
 
 
 @njit
-def multiply_only(value: np.float32) -> np.float32:
-    """Run twelve independent chains of fused multiply-adds."""
-    one = repeat(value)
-    a = join(one, one + 1, one + 2, one + 3)
-    b, c = a + 4, a + 8
+def multiply_only(tiles: np.ndarray, value: np.float32) -> np.float32:
+    """Run sixteen independent chains of fused multiply-adds."""
+    a, b = get(tiles, 0), get(tiles, 1)
     for _ in range(LOOPS):
-        a, b, c = a * value + value, b * value + value, c * value + value
+        a, b = a * value + value, b * value + value
+    return lane_sum(a + b)
+
+
+@njit
+def multiply_and_add(tiles: np.ndarray, value: np.float32) -> np.float32:
+    """Run sixteen such chains beside eight of additions, about the kernel's own mix."""
+    a, b, c = get(tiles, 0), get(tiles, 1), get(tiles, 2)
+    for _ in range(LOOPS):
+        a, b, c = a * value + value, b * value + value, c + value
     return lane_sum(a + b + c)
 
 
-@njit
-def multiply_and_add(value: np.float32) -> np.float32:
-    """Run twelve such chains beside twelve of additions."""
-    one = repeat(value)
-    a = join(one, one + 1, one + 2, one + 3)
-    b, c, d, e, f = a + 4, a + 8, a + 12, a + 16, a + 20
-    for _ in range(LOOPS):
-        a, b, c = a * value + value, b * value + value, c * value + value
-        d, e, f = d + value, e + value, f + value
-    return lane_sum(a + b + c + d + e + f)
-
-
 def best_nanoseconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(6):
-        began = time.perf_counter_ns()
-        work()
-        times.append(time.perf_counter_ns() - began)
-    return min(times)
+    """Give the best of many short turns, since other programs disturb long ones."""
+    return 1e9 * min(timeit.repeat(work, number=1, repeat=TURNS))
 
 
 def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
@@ -71,34 +64,32 @@ def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
     )
 
 
-def nanoseconds_per_pair(problem: Problem, space: mc.Space) -> float:
-    n_nodes, plan = problem.graph.n_nodes, make_plan(space)
-    start = random_start(plan, default_radii(plan), n_nodes, np.random.default_rng(0))
-    settings = make_settings(n_nodes, "distortion", steps=STEPS)
-    first = first_snapshot(problem, space, plan, start)
-    return best_nanoseconds(lambda: Fit(problem, settings, first).finish()) / (
-        STEPS * BATCH * n_nodes
+def nanoseconds_per_node(problem: Problem, space: mc.Space, batch: int) -> float:
+    """Time steps from the middle of a fit, with ``batch`` sources in each."""
+    n_nodes, plan, rng = problem.graph.n_nodes, make_plan(space), np.random.default_rng(0)
+    state = fresh_state(random_start(plan, default_radii(plan), n_nodes, rng))
+    fit = Trainer(problem.backend, plan, state, problem.pool, None)
+    schedule = make_schedule(
+        make_settings(n_nodes, "distortion"), slice(2000, 2000 + STEPS), n_nodes
     )
+    batches = rng.integers(n_nodes, size=(STEPS, batch))
+    return best_nanoseconds(lambda: fit.run(0, batches, schedule)) / (STEPS * n_nodes)
 
 
 if __name__ == "__main__":
-    per_multiply = best_nanoseconds(lambda: multiply_only(np.float32(0.5))) / (12 * LOOPS)
-    per_any = best_nanoseconds(lambda: multiply_and_add(np.float32(0.5))) / (24 * LOOPS)
+    operands = np.ones((3, TILE, WIDTH), np.float32), np.float32(0.5)
+    per_multiply = best_nanoseconds(lambda: multiply_only(*operands)) / (2 * TILE * LOOPS)
+    per_any = best_nanoseconds(lambda: multiply_and_add(*operands)) / (3 * TILE * LOOPS)
     print(f"A multiply-add takes {per_multiply:.3f} ns, and one of a mix {per_any:.3f} ns.")
     problem = Problem(Backend("cpu", 1), mc.graphs.tree(2, 9), 0, ranks=False, neighbors=None)
-    header("space", "multiplies", "others", "floor, ns", "measured, ns", "ratio")
+    header(
+        "ns a pair", "multiplies", "others", "floor", "pair loop", "ratio", "whole step", "ratio"
+    )
     for space in map(mc.Space, sys.argv[1:] or ["H5xS5", "H2^5", "H10", "S10", "E10"]):
-        multiplies, others = (
-            count(MULTIPLIES, space) + LOSS_MULTIPLIES,
-            count(OTHERS, space) + LOSS_OTHERS,
-        )
+        multiplies = count(MULTIPLIES, space) + LOSS_MULTIPLIES
+        others = count(OTHERS, space) + LOSS_OTHERS
         floor = max(multiplies * per_multiply, (multiplies + others) * per_any) / WIDTH
-        measured = nanoseconds_per_pair(problem, space)
-        row(
-            f"`{space.signature}`",
-            multiplies,
-            others,
-            f"{floor:.2f}",
-            f"{measured:.2f}",
-            f"{measured / floor:.1f}",
-        )
+        few, usual = (nanoseconds_per_node(problem, space, batch) for batch in (TILE, BATCH))
+        loop, whole = (usual - few) / (BATCH - TILE), usual / BATCH
+        figures = floor, loop, loop / floor, whole, whole / floor
+        row(f"`{space.signature}`", multiplies, others, *(f"{value:.2f}" for value in figures))

@@ -48,7 +48,7 @@ def shuffle(builder: Any, left: Any, right: Any, picks: Iterable[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(_INT32, len(order))(order))
 
 
-def _spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: Lanes) -> Any:
+def spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: Lanes) -> Any:
     if isinstance(given, Lanes):
         if given.width == lanes.width:
             return value
@@ -78,7 +78,7 @@ def lanewise(emit: Callable[..., Any], *given: types.Type, mask: bool = False) -
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
+        return emit(builder, *(spread(context, builder, *pair, lanes) for pair in pairs))
 
     return (Lanes(types.boolean, lanes.width) if mask else lanes)(*given), generate
 
@@ -149,7 +149,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = _spread(context, builder, values[2], value, Lanes(array.dtype))
+        vector = spread(context, builder, values[2], value, Lanes(array.dtype))
         address = _address(context, builder, signature, values)
         builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
 
@@ -173,7 +173,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 def repeat(_: Any, value: Any) -> Any:
     """Make lanes of one scalar."""
     lanes = Lanes(value)
-    return lanes(value), lambda context, builder, _, values: _spread(
+    return lanes(value), lambda context, builder, _, values: spread(
         context, builder, values[0], value, lanes
     )
 
@@ -211,7 +211,7 @@ def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], signature.args[1:], strict=True)
         return builder.select(
-            values[0], *(_spread(context, builder, *pair, lanes) for pair in pairs)
+            values[0], *(spread(context, builder, *pair, lanes) for pair in pairs)
         )
 
     return lanes(mask, chosen, otherwise), generate

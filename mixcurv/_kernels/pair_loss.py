@@ -85,9 +85,9 @@ def _measure_ball(
     half_sinh_squared = chord * chord + chord
     inverse = inverse_sqrt(half_sinh_squared)
     half_expm1 = half_sinh_squared * inverse + chord
-    distance = log1p(half_expm1 + half_expm1)
+    distance = log1p(TWO * half_expm1)
     scaled = distance * squared_radius
-    slope = (scaled + scaled) * inverse
+    slope = scaled * (inverse + inverse)
     squared = scaled * distance
     put(notes, note + _PULL, slope * scale)
     put(notes, note + _OUTWARD, slope * chord)
@@ -125,7 +125,7 @@ def _measure_sphere_or_flat(
     secant = inverse_sqrt(cos_squared)
     stretch = polynomial(cos_squared * secant, _ARC_OVER_CHORD)
     scaled = stretch * squared_radius
-    pull = (scaled + scaled) * secant
+    pull = scaled * (secant + secant)
     squared = scaled * stretch * squared_gap
     put(notes, note + _PULL, pull)
     if is_measuring:

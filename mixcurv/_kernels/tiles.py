@@ -1,8 +1,8 @@
 """Reading and writing the trainer's tables, so that one routine serves both devices.
 
 A GPU thread works on one node and one partner, and its tables are 1-D: a number in each row. The
-CPU works on a block of sixteen nodes, in tables of shape (rows, 16), and on a tile of four
-partners for each of them, in tables of shape (rows, 4, 16). Four at once keep the processor busy
+CPU works on a block of sixteen nodes, in tables of shape (rows, 16), and on a tile of eight
+partners for each of them, in tables of shape (rows, 8, 16). Eight at once keep the processor busy
 through the long chains of a root or a logarithm. The plain definitions here are the GPU's.
 """
 
@@ -12,16 +12,16 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
-from mixcurv._kernels.lanes import WIDTH, Lanes, Real, repeat, shuffle, store
+from mixcurv._kernels.lanes import WIDTH, Lanes, Real, shuffle, spread, store
 
-TILE = 4
+TILE = 8
 Table: TypeAlias = Any
 
 _INLINE = {"forceinline": True, "_nrt": False}
 
 
 class SharedPartners(NamedTuple):
-    """Four partners that are the same for all sixteen nodes: a table of shape (4, rows)."""
+    """Eight partners that are the same for all sixteen nodes: a table of shape (rows, 8)."""
 
     charts: Any
 
@@ -59,17 +59,46 @@ def _store_row(_: Any, table: Any, row: Any, value: Any) -> Any:
     return types.void(table, types.intp, lanes), generate
 
 
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [shuffle(builder, *pair, range(2 * pair[0].type.count)) for pair in pairs]
+    return vectors[0]
+
+
 @intrinsic
-def join(_: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """Make a tile of four sets of sixteen lanes."""
+def load_rows(_: Any, array: Any, starts: Any, column: Any) -> Any:
+    """Make a tile of the sixteen numbers at each of the flat offsets ``starts[i] + column``."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        low, high = (
-            shuffle(builder, values[at], values[at + 1], range(2 * WIDTH)) for at in (0, 2)
-        )
-        return shuffle(builder, low, high, range(TILE * WIDTH))
+        data = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[2]])
+        offsets = context.make_array(starts)(context, builder, values[1]).data
+        pointer = context.get_value_type(Lanes(array.dtype)).as_pointer()
+        rows = [builder.load(builder.gep(offsets, [values[2].type(row)])) for row in range(TILE)]
+        addresses = [builder.bitcast(builder.gep(data, [row]), pointer) for row in rows]
+        return _joined(builder, [builder.load(address, align=4) for address in addresses])
 
-    return Lanes(first.dtype, TILE * WIDTH)(first, second, third, fourth), generate
+    return Lanes(array.dtype, TILE * WIDTH)(array, starts, types.intp), generate
+
+
+@intrinsic
+def _spread_row(_: Any, table: Any, row: Any) -> Any:
+    """Make a tile from a row of one number for each partner."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _row_address(context, builder, table, values[0], values[1], TILE)
+        first = builder.bitcast(address, context.get_value_type(table.dtype).as_pointer())
+        # One load each: a broadcast from memory is free, and a shuffle is not.
+        singles = [
+            builder.load_atomic(builder.gep(first, [values[1].type(member)]), "unordered", 4)
+            for member in range(TILE)
+        ]
+        return _joined(
+            builder,
+            [spread(context, builder, one, table.dtype, Lanes(table.dtype)) for one in singles],
+        )
+
+    return Lanes(table.dtype, TILE * WIDTH)(table, types.intp), generate
 
 
 @intrinsic
@@ -97,20 +126,10 @@ def add(table: Table, row: int, value: Real) -> None:
     table[row] += value
 
 
-def _get_shared(table: SharedPartners, row: int) -> Real:
-    charts, column = table.charts, types.uintp(row)
-    return join(
-        repeat(charts[0, column]),
-        repeat(charts[1, column]),
-        repeat(charts[2, column]),
-        repeat(charts[3, column]),
-    )
-
-
 @overload(get, jit_options=_INLINE, strict=False)
 def _choose_get(table: Any, row: Any) -> Any:
     if isinstance(table, types.BaseNamedTuple):
-        return _get_shared
+        return lambda table, row: _spread_row(table.charts, row)
     if table.ndim == 1:
         return lambda table, row: table[types.uintp(row)]
     return lambda table, row: _load_row(table, row)

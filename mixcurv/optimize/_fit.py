@@ -64,7 +64,9 @@ class Fit:
     def advance(self, pause_every: int | None = None) -> Iterator[int]:
         """Run to the end, pausing several times a second and at each multiple of a step count."""
         problem, settings = self._problem, self._settings
-        length = int(np.clip(-(-settings.steps // _ROUNDS), *_ROUND_STEPS))
+        length = _ROUND_STEPS[1]
+        if problem.n_rows < problem.graph.n_nodes:
+            length = int(np.clip(-(-settings.steps // _ROUNDS), *_ROUND_STEPS))
         for number in range(self.step // length, -(-settings.steps // length)):
             first, last = number * length, min((number + 1) * length, settings.steps)
             rng = np.random.default_rng([problem.seed, 3, number])

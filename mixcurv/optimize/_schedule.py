@@ -7,6 +7,7 @@ import numpy as np
 
 from mixcurv._kernels import trainer
 from mixcurv._kernels.pair_loss import MAX_RATIO
+from mixcurv._kernels.tiles import TILE
 from mixcurv._kernels.trainer import BATCH
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
@@ -124,7 +125,7 @@ def make_schedule(settings: Settings, steps: slice, n_nodes: int) -> Float32Arra
 
 def draw_batches(rng: np.random.Generator, n_rows: int, n_steps: int) -> IntArray:
     """Give each step its rows of the pool, going through them all in a new order each time."""
-    size = min(BATCH, -(-n_rows // 4) * 4)
+    size = min(BATCH, -(-n_rows // TILE) * TILE)
     passes = np.tile(np.arange(n_rows), (-(-n_steps * size // n_rows), 1))
     return rng.permuted(passes, axis=1).ravel()[: n_steps * size].reshape(n_steps, size)
 

@@ -20,7 +20,7 @@ SPACES = [
     mc.Space("E4"),
     mc.Space("H2xE1xS3xH1xS1", [-4, 0, 0.25, -1, 2]),
 ]
-GRAPH = nx.connected_watts_strogatz_graph(12, 4, 0.4, seed=0)
+GRAPH = nx.connected_watts_strogatz_graph(16, 4, 0.4, seed=0)
 TRUE = nx.floyd_warshall_numpy(GRAPH)
 MEAN = TRUE[TRUE > 0].mean()
 
@@ -40,7 +40,7 @@ def rsgd(space, points, objective, steps, learning_rate, **options):
 @pytest.mark.parametrize("objective", reference.LOSSES)
 @pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
 def test_a_step_follows_the_finite_difference_gradient(space, objective):
-    points, rate, n = space.random_points(12, seed=1), 1e-3, 12
+    points, rate, n = space.random_points(16, seed=1), 1e-3, 16
     moved = rsgd(space, points, objective, 1, rate)
     # Each node follows its mean loss over n sources, with lengths in mean distances.
     gradient = -space.log(points, moved.points) / (rate * MEAN**2) * 2 / (n - 1)
@@ -66,11 +66,11 @@ def test_a_step_follows_the_finite_difference_gradient(space, objective):
 
 @pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
 def test_rsgd_on_loss_2_matches_plain_numpy_step_for_step(space):
-    points, seen, rate, steps = space.random_points(12, scale=0.5, seed=2), [], 0.05, 20
+    points, seen, rate, steps = space.random_points(16, scale=0.5, seed=2), [], 0.05, 20
     rsgd(space, points, "squared_ratio", steps, rate, callback=seen.append, callback_every=1)
     assert len(seen) == steps
     for step, state in enumerate(seen):
-        decayed = rate * (1 - step / steps) ** 2 * MEAN**2 / 12
+        decayed = rate * (1 - step / steps) ** 2 * MEAN**2 / 16
         points = reference.algorithm_1(describe(space), points, TRUE, decayed)
         np.testing.assert_allclose(state.embedding.points, points, rtol=1e-4, atol=1e-4)
 
@@ -80,7 +80,7 @@ def one_raw_step(space, points, true, controls):
     pool.write(0, np.arange(len(true)), np.divide(1, true, where=true > 0, out=np.zeros_like(true)))
     state = fresh_state(Start(to_positions(plan, space, points, 1.0), space._layout.radii))
     fit = Trainer(Backend("cpu", 1), plan, state, pool, None)
-    schedule = make_schedule(make_settings(12, "stress", "rsgd", 1), slice(0, 1), len(true))
+    schedule = make_schedule(make_settings(16, "stress", "rsgd", 1), slice(0, 1), len(true))
     for column, value in {trainer.LIMIT: np.inf, **controls}.items():
         schedule[0, column] = value
     fit.run(0, np.arange(len(true))[None], schedule)
@@ -90,7 +90,7 @@ def one_raw_step(space, points, true, controls):
 @pytest.mark.parametrize("scale", [0.5, 2.0])
 def test_the_slope_in_each_log_radius_matches_finite_differences(scale):
     space = mc.Space("H2xS2xH3", [-1.5, 0.3, -0.2])
-    points = space.random_points(12, scale=scale, seed=3)
+    points = space.random_points(16, scale=scale, seed=3)
     controls = {trainer.RATE: 0, trainer.RADIUS_RATE: 0.1, trainer.RADIUS_MOMENT_BLEND: 1}
     factors = one_raw_step(space, points, TRUE, controls)[1].state().factors
     slopes = np.sign(factors[trainer.RADIUS_MOMENTUM]) * np.sqrt(factors[trainer.RADIUS_MOMENT])
@@ -101,12 +101,12 @@ def test_the_slope_in_each_log_radius_matches_finite_differences(scale):
             )
             for by in (1e-5, -1e-5)
         )
-        assert slope * 12 / 11 == pytest.approx((ahead - behind) / 2e-5, rel=2e-3, abs=1e-5)
+        assert slope * 16 / 15 == pytest.approx((ahead - behind) / 2e-5, rel=2e-3, abs=1e-5)
 
 
 def test_momentum_is_carried_by_parallel_transport():
     space = mc.Space("S3")
-    points = space.random_points(12, seed=4)
+    points = space.random_points(16, seed=4)
     plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.5})
     state = fit.state()
     moved = to_points(plan, state.positions, 1.0)
@@ -118,7 +118,7 @@ def test_momentum_is_carried_by_parallel_transport():
 
 def test_momentum_in_the_ball_points_back_along_the_step():
     space = mc.Space("H3")
-    points = space.random_points(12, scale=0.7, seed=4)
+    points = space.random_points(16, scale=0.7, seed=4)
     plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.3})
     state = fit.state()
     moved = to_points(plan, state.positions, 1.0)
@@ -128,9 +128,9 @@ def test_momentum_in_the_ball_points_back_along_the_step():
 
 
 def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
-    angles = np.arange(12) * 2e-6
+    angles = np.arange(16) * 2e-6
     points = np.c_[
-        np.full(12, np.cosh(14)), np.sinh(14) * np.c_[np.cos(angles + 1), np.sin(angles + 1)]
+        np.full(16, np.cosh(14)), np.sinh(14) * np.c_[np.cos(angles + 1), np.sin(angles + 1)]
     ]
     true = 2 * np.arcsinh(np.sinh(14) * abs(np.sin((angles[:, None] - angles) / 2)))
     loss, pairs = one_raw_step(mc.Space("H2"), points, true, {})[1].take_totals()[0]

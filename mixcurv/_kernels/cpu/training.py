@@ -14,10 +14,10 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
-from mixcurv._kernels.lanes import WIDTH, lane_sum, load, prefetch
+from mixcurv._kernels.lanes import WIDTH, lane_sum, prefetch
 from mixcurv._kernels.pair_loss import NOTES_PER_FACTOR, ONE, near_pair, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
-from mixcurv._kernels.tiles import TILE, SharedPartners, get, join, put, transpose
+from mixcurv._kernels.tiles import TILE, SharedPartners, get, load_rows, put, transpose
 from mixcurv._kernels.trainer import (
     FAR_RANKING,
     IS_MEASURING,
@@ -34,7 +34,8 @@ from mixcurv._kernels.trainer import (
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
 _THREAD_BLOCKS = 8  # with fewer blocks than this for each, threads only wait for one another
-_THREAD_PARTS = 4  # a thread that finishes early takes over parts from a slower one
+_SPINS = 4000  # a few microseconds, within which a step's last part usually ends
+_THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
 
 
@@ -53,6 +54,7 @@ class _Scratch(NamedTuple):
     """One thread's tables."""
 
     sources: Any
+    pool_starts: Any  # where each source's row begins
     own: Any
     partners: Any
     pairs: Any  # each sampled near pair's 1/D, its share and its two sides
@@ -119,13 +121,8 @@ def _step_block(
     for slot in range(0, len(batch), TILE):
         for member in range(TILE):  # the processor cannot follow this many streams by itself
             prefetch(pool, (batch[slot + member], first_node + WIDTH))
-        pair = join(
-            load(pool, (batch[slot], first_node)),
-            load(pool, (batch[slot + 1], first_node)),
-            load(pool, (batch[slot + 2], first_node)),
-            load(pool, (batch[slot + 3], first_node)),
-        )
-        sources = SharedPartners(scratch.sources[slot : slot + TILE])
+        pair = load_rows(pool, scratch.pool_starts[slot:], first_node)
+        sources = SharedPartners(scratch.sources[slot // TILE])
         if near is None:  # settled at compile time
             visit_pair(plan, radii, controls, None, sources, pair, share, own, notes, sums)
         else:
@@ -186,7 +183,8 @@ def _run_steps(
                 for slot in range(batches.shape[1]):
                     chart = cloud.charts[turn % 2, pool_nodes[batches[step, slot]]]
                     for row in range(len(chart)):
-                        scratch.sources[slot, row] = chart[row]
+                        scratch.sources[slot // TILE, row, slot % TILE] = chart[row]
+                    scratch.pool_starts[slot] = batches[step, slot] * pool.shape[1]
                 has_sources = True
             for block in range(part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts):
                 if step >= 0:
@@ -197,8 +195,11 @@ def _run_steps(
                 if step >= 0:
                     _finish_step(cloud, schedule[step], totals[step])
                 increment(counters, _STEPS_DONE)
+        spins = 0
         while peek(counters, _STEPS_DONE) <= done:
-            yield_core()
+            spins += 1
+            if spins > _SPINS:
+                yield_core()
 
 
 def _to_blocks(table: NDArray[Any]) -> NDArray[Any]:
@@ -254,7 +255,8 @@ class Trainer:
         n_factors, n_coordinates = len(self._plan.kinds), self._plan.starts[-1]
         chart_rows = self._cloud.charts.shape[2]
         return _Scratch(
-            sources=aligned_zeros(batch_size, chart_rows),
+            sources=aligned_zeros(batch_size // TILE, chart_rows, TILE),
+            pool_starts=aligned_zeros(batch_size, dtype=np.int64),
             own=aligned_zeros(chart_rows, WIDTH),
             partners=aligned_zeros(chart_rows, TILE, WIDTH),
             pairs=aligned_zeros(4, TILE, WIDTH),
