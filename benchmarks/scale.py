@@ -48,7 +48,7 @@ def measure(name: str, signature: str, objective: str, threads: int) -> list[str
     graph = load(name)
     mc.embed(mc.graphs.tree(), signature, objective=objective, steps=10)
     seconds = []
-    while sum(seconds) < 3:  # the median, for fits too short to time once
+    while sum(seconds) < 6:  # the best of several, where fits are short
         began = time.perf_counter()
         emb = mc.embed(graph, signature, objective=objective, seed=0, threads=threads)
         seconds.append(time.perf_counter() - began)
@@ -61,7 +61,7 @@ def measure(name: str, signature: str, objective: str, threads: int) -> list[str
             (scores.map, scores.map_error),
         ]
     ]
-    return [f"{graph.n_nodes:,}", f"{np.median(seconds):.2f}", f"{megabytes:,.0f}", *figures]
+    return [f"{graph.n_nodes:,}", f"{min(seconds):.2f}", f"{megabytes:,.0f}", *figures]
 
 
 if __name__ == "__main__":
