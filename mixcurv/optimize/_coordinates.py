@@ -16,8 +16,7 @@ REACH = 16.0
 MAX_REACH = 22.0  # further out, sinh² of a distance overflows float32
 
 
-def make_plan(space: Space, reach: float | None = None) -> Plan:
-    reach = REACH if reach is None else reach
+def make_plan(space: Space, reach: float = REACH) -> Plan:
     kinds = space._layout.kinds
     widths = np.diff(space._layout.starts) - (kinds == HYPERBOLIC)
     chart_widths = np.where(kinds == HYPERBOLIC, BALL_HEAD + 2 * widths, widths)

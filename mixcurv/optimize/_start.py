@@ -20,7 +20,15 @@ from mixcurv._kernels.cpu.training import Pool, Trainer
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._kernels.trainer import Plan, State
 from mixcurv._types import Float32Array, FloatArray
-from mixcurv.optimize._coordinates import displace, factor_columns, lengths, origins, within_wall
+from mixcurv.geometry import Space
+from mixcurv.optimize._coordinates import (
+    displace,
+    factor_columns,
+    lengths,
+    make_plan,
+    origins,
+    within_wall,
+)
 from mixcurv.optimize._problem import LANDMARKS, Landmarks, to_inverses
 from mixcurv.optimize._schedule import (
     DEFAULT_RATES,
@@ -97,6 +105,9 @@ class Race:
         )
         self._principal = principal_coordinates(landmarks.distances, axes)
         self._seed = seed
+        # The kernel compiles here, and not in the runners' threads, which Ctrl-C cannot stop.
+        line = Start(np.zeros((count, 1)), np.ones(1))
+        Trainer(Backend("cpu", 1), make_plan(Space("E1")), fresh_state(line), self._pool, None)
         self._settings = replace(settings, optimizer="adam")
 
     def runner(self, plan: Plan, given_radii: FloatArray | None, number: int) -> Start:

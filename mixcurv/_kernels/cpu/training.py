@@ -22,6 +22,7 @@ from mixcurv._kernels.trainer import (
     FAR_RANKING,
     IS_MEASURING,
     LOSS,
+    N_CONTROLS,
     NEAR_RANKING,
     NEAR_SAMPLES,
     PAIRS,
@@ -162,7 +163,6 @@ def _run_steps(
     batches: IntArray,
     schedule: Float32Array,
     first_turn: int,
-    needs_charts: bool,
     totals: FloatArray,
     counters: IntArray,
     first_part: int,
@@ -170,10 +170,10 @@ def _run_steps(
 ) -> None:
     """Take part in the steps. Any one thread can do them all, so a late one holds nobody up.
 
-    With ``needs_charts``, a step −1 comes first, which only writes the positions' charts.
+    An empty schedule stands for a step −1, which only writes the positions' charts.
     """
     n_parts, n_blocks = len(counters) - _CLAIMS, len(cloud.positions)
-    for done, step in enumerate(range(-1 if needs_charts else 0, len(schedule))):
+    for done, step in enumerate(range(0 if len(schedule) else -1, len(schedule))):
         turn, has_sources = first_turn + step, step < 0
         for offset in range(n_parts):
             part = (first_part + offset) % n_parts
@@ -249,7 +249,10 @@ class Trainer:
         threads = max(1, min(backend.threads, len(positions) // _THREAD_BLOCKS))
         self._team = Backend("cpu", threads)
         self._totals: list[FloatArray] = []
-        self._needs_charts = True
+        # No steps: this writes the charts. It also compiles here, where Ctrl-C is heard.
+        no_steps = np.empty((0, TILE), np.int64), np.empty((0, N_CONTROLS), np.float32)
+        self._run(Backend("cpu", 1), 0, *no_steps)
+        self._cloud.charts[1] = self._cloud.charts[0]  # a resumed fit may begin with either
 
     def _scratch(self, batch_size: int) -> _Scratch:
         n_factors, n_coordinates = len(self._plan.kinds), self._plan.starts[-1]
@@ -266,9 +269,10 @@ class Trainer:
             starts=aligned_zeros(WIDTH, dtype=np.int64),
         )
 
-    def run(self, first_step: int, batches: IntArray, schedule: Float32Array) -> None:
-        """Take a step for each row of the schedule, with those rows of the pool as sources."""
-        threads = self._team.threads
+    def _run(
+        self, team: Backend, turn: int, batches: IntArray, schedule: Float32Array
+    ) -> FloatArray:
+        threads = team.threads
         parts = _THREAD_PARTS if threads > 1 else 1
         counters = aligned_zeros(_CLAIMS + threads * parts, CACHE_LINE // 8, dtype=np.int64)
         totals = np.zeros((len(schedule), self._cloud.totals.shape[1]))
@@ -276,12 +280,16 @@ class Trainer:
         def take_part(thread: int) -> None:
             _run_steps(
                 self._plan, self._cloud, self._pool.rows, self._pool.nodes, self._near,
-                batches, schedule, first_step, self._needs_charts, totals,
+                batches, schedule, turn, totals,
                 counters, thread * parts, self._scratch(batches.shape[1]),
             )  # fmt: skip
 
-        self._team.map(take_part, range(threads))
-        self._needs_charts = False
+        team.map(take_part, range(threads))
+        return totals
+
+    def run(self, first_step: int, batches: IntArray, schedule: Float32Array) -> None:
+        """Take a step for each row of the schedule, with those rows of the pool as sources."""
+        totals = self._run(self._team, first_step, batches, schedule)
         self._totals.append(totals[schedule[:, IS_MEASURING] > 0][:, [LOSS, PAIRS]])
 
     def take_totals(self) -> FloatArray:
