@@ -32,6 +32,7 @@ OBJECTIVES = {
 DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
 WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
 USUAL_STEPS = 4000
+_LARGE_NODES, _LARGE_STEPS = 50_000, 3000  # above this size they are dear, and gain little
 _SMALL_NODES, _MAX_STEPS = 1000, 12_000  # below this size steps are cheap, so a fit takes more
 
 # Pairs of values are for the first step and the last.
@@ -65,6 +66,8 @@ class Settings:
 
 
 def default_steps(n_nodes: int) -> int:
+    if n_nodes > _LARGE_NODES:
+        return _LARGE_STEPS
     return int(np.clip(round(USUAL_STEPS * _SMALL_NODES / n_nodes, -3), USUAL_STEPS, _MAX_STEPS))
 
 

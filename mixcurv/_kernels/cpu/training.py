@@ -99,6 +99,21 @@ def _publish(
 
 
 @shared
+def _fetch_ahead(cloud: _Cloud, pool: Float32Array, batch: IntArray, slot: int, block: int) -> None:
+    """Ask for one tile's share of a block's data: the processor cannot follow so many streams."""
+    for member in range(slot, slot + TILE):
+        prefetch(pool, (batch[member], block * WIDTH))
+        for row in range(member, cloud.positions.shape[1], len(batch)):
+            prefetch(cloud.positions, (block, row, 0))
+            prefetch(cloud.positions, (block, row, WIDTH // 2))
+        for row in range(member, cloud.traits.shape[1], len(batch)):
+            prefetch(cloud.traits, (block, row, 0))
+        for row in range(member, cloud.charts.shape[2], len(batch)):
+            prefetch(cloud.charts, (0, block * WIDTH, row * WIDTH))
+            prefetch(cloud.charts, (1, block * WIDTH, row * WIDTH))
+
+
+@shared
 def _step_block(
     plan: Plan,
     cloud: _Cloud,
@@ -120,8 +135,7 @@ def _step_block(
         put(sums, row, 0.0)
     share = np.float32(1 / len(batch))
     for slot in range(0, len(batch), TILE):
-        for member in range(TILE):  # the processor cannot follow this many streams by itself
-            prefetch(pool, (batch[slot + member], first_node + WIDTH))
+        _fetch_ahead(cloud, pool, batch, slot, block + 1)
         pair = load_rows(pool, scratch.pool_starts[slot:], first_node)
         sources = SharedPartners(scratch.sources[slot // TILE])
         if near is None:  # settled at compile time
