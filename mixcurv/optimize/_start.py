@@ -41,7 +41,10 @@ from mixcurv.optimize._schedule import (
 _NEARLY_FLAT, _GENTLE = 10.0, 0.8  # radii, like all lengths here in mean distances
 _HYPERBOLIC_RADII = 0.3, 0.8
 _SPHERICAL_RADII = 0.2, 1.0
-_HEATS = (12, 0.04), (4, 0.15)  # runners, and their steps as a share of the main fit's
+_RUNNERS, _FINALISTS = 10, 2  # the flat runner is a finalist too
+_CROWD = 3  # times as many for a tiny graph, whose fits are nearly free
+_FIRST_HEAT, _SECOND_HEAT = 0.03, 0.1  # steps, as shares of the main fit's
+_SPHERES_LEAD = 0.08  # spheres alone must beat flat space by this much: a sample flatters them
 _SHORTEST = 0.003  # no short fit resolves nearer pairs, so their errors would only be noise
 _WRAPPED_RADII = 0.4, 0.6  # of the points' own; a tight sphere holds on to a cycle as it grows
 _OVERTONES = 0.1
@@ -159,15 +162,21 @@ class Race:
         return Start(state.positions, radii, measure_loss(fit, self._settings, steps, count, count))
 
     def winner(self, backend: Backend, plan: Plan, given_radii: FloatArray | None) -> Start:
-        crowd = 2 if 2 * len(self._principal) <= LANDMARKS else 1  # tiny fits are nearly free
-        field = [self.runner(plan, given_radii, number) for number in range(crowd * _HEATS[0][0])]
-        for runners, share in _HEATS:
-            runners *= crowd
-            field = backend.map(functools.partial(self.run, plan, share=share), field[:runners])
-            field.sort(key=lambda start: start.loss)
-            if given_radii is None:
-                field = [melt(plan, start) for start in field[: crowd * _HEATS[-1][0]]]
-        return field[0]
+        def heat(field: list[Start], share: float) -> list[Start]:
+            return backend.map(lambda start: self.run(plan, start, share), field)
+
+        def relaxed(start: Start) -> Start:
+            return melt(plan, start) if given_radii is None else start
+
+        crowd = _CROWD if 2 * len(self._principal) <= LANDMARKS else 1
+        runners = [self.runner(plan, given_radii, number) for number in range(crowd * _RUNNERS)]
+        flat, *others = heat(runners, _FIRST_HEAT)
+        others.sort(key=lambda start: start.loss)
+        finalists = [flat, *others[: crowd * _FINALISTS]]
+        flat, *others = heat([relaxed(start) for start in finalists], _SECOND_HEAT)
+        best = min(others, key=lambda start: start.loss)
+        lead = 0 if HYPERBOLIC in plan.kinds else _SPHERES_LEAD
+        return relaxed(best if best.loss < (1 - lead) * flat.loss else flat)
 
 
 def melt(plan: Plan, start: Start) -> Start:
@@ -182,7 +191,7 @@ def melt(plan: Plan, start: Start) -> Start:
         if kind == HYPERBOLIC:
             arcs, radii[factor] = 2 * np.arctanh(lengths(part)) * radius, _GENTLE
             part[:] = within_wall(plan, part / lengths(part) * np.tanh(arcs / _GENTLE / 2))
-        elif kind == SPHERICAL:
+        elif kind == SPHERICAL and HYPERBOLIC in plan.kinds:  # alone, they might never unbend
             arcs = np.arctan2(lengths(part[:, 1:]), part[:, :1]) * radius
             radii[factor] = min(radius, max(_GENTLE, arcs.max()))  # nothing is wrapped anew
             angles, directions = arcs / radii[factor], part[:, 1:] / lengths(part[:, 1:])

@@ -22,7 +22,7 @@ def flat_factors(embedding: Embedding) -> list[int]:
     sample = slice(None, None, max(1, len(embedding) // _SAMPLE))
     spreads = {
         index: np.quantile(factor_embedding(embedding, index, sample).distances(threads=1), 0.9)
-        / factor.radius
+        / (factor.radius * (np.pi if factor.dim == 1 else 1))  # half a circle is exactly flat
         for index, factor in enumerate(embedding.space.factors)
         if factor.kind != "E"
     }

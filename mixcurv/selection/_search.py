@@ -39,7 +39,7 @@ def select_signature(
     objective: Objective = "distortion",
     neighbors: int | None = None,
     candidates: Iterable[str] | None = None,
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
     steps: int | None = None,
     seed: Seed = None,
     executor: Any = None,
@@ -61,8 +61,8 @@ def select_signature(
     candidates : iterable of str, optional
         The signatures to try, of any dimension. Up to dimension 10 the default is every product of
         curved factors of dimension 2 or more, and some with a circle; above it, even splits.
-    trials : int
-        How many candidates are fitted to the whole graph.
+    trials : int, optional
+        How many candidates are fitted to the whole graph; 4 by default.
     executor : distributed.Client or concurrent.futures.Executor, optional
         Runs the fits of the whole graph, each on ``threads`` threads, or by default on one.
 
@@ -73,7 +73,7 @@ def select_signature(
     """
     backend = select_backend(device, threads)
     check_executor(executor)
-    check_count("trials", trials)
+    trials = DEFAULT_TRIALS if trials is None else check_count("trials", trials)
     spaces, graph = candidate_spaces(dim, candidates), as_graph(data)
     settings = make_settings(graph.n_nodes, objective, steps=steps)
     distinct, rows = merge_coincident(graph)
