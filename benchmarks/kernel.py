@@ -32,7 +32,7 @@ from mixcurv.optimize._start import fresh_state, random_start
 MULTIPLIES = {"H": (2, 25), "S": (2, 18), "E": (2, 0)}
 OTHERS = {"H": (3, 9), "S": (1, 2), "E": (1, 2)}
 LOSS_MULTIPLIES, LOSS_OTHERS = 12, 4
-LOOPS, STEPS, TURNS = 200_000, 20, 300
+LOOPS, STEPS, TURNS = 200_000, 20, 1000
 
 
 @njit
@@ -53,9 +53,9 @@ def multiply_and_add(tiles: np.ndarray, value: np.float32) -> np.float32:
     return lane_sum(a + b + c)
 
 
-def best_nanoseconds(work: Callable[[], object]) -> float:
-    """Give the best of many short turns, since other programs disturb long ones."""
-    return 1e9 * min(timeit.repeat(work, number=1, repeat=TURNS))
+def best_nanoseconds(jobs: list[Callable[[], object]]) -> np.ndarray:
+    """Give each job's best of many short turns, in rotation so that all meet the same noise."""
+    return 1e9 * np.min([[timeit.timeit(job, number=1) for job in jobs] for _ in range(TURNS)], 0)
 
 
 def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
@@ -64,8 +64,8 @@ def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
     )
 
 
-def nanoseconds_per_node(problem: Problem, space: mc.Space, batch: int) -> float:
-    """Time steps from the middle of a fit, with ``batch`` sources in each."""
+def some_steps(problem: Problem, space: mc.Space, batch: int) -> Callable[[], None]:
+    """Prepare steps from the middle of a fit, with ``batch`` sources in each."""
     n_nodes, plan, rng = problem.graph.n_nodes, make_plan(space), np.random.default_rng(0)
     state = fresh_state(random_start(plan, default_radii(plan), n_nodes, rng))
     fit = Trainer(problem.backend, plan, state, problem.pool, None)
@@ -73,23 +73,26 @@ def nanoseconds_per_node(problem: Problem, space: mc.Space, batch: int) -> float
         make_settings(n_nodes, "distortion"), slice(2000, 2000 + STEPS), n_nodes
     )
     batches = rng.integers(n_nodes, size=(STEPS, batch))
-    return best_nanoseconds(lambda: fit.run(0, batches, schedule)) / (STEPS * n_nodes)
+    return lambda: fit.run(0, batches, schedule)
 
 
 if __name__ == "__main__":
     operands = np.ones((3, TILE, WIDTH), np.float32), np.float32(0.5)
-    per_multiply = best_nanoseconds(lambda: multiply_only(*operands)) / (2 * TILE * LOOPS)
-    per_any = best_nanoseconds(lambda: multiply_and_add(*operands)) / (3 * TILE * LOOPS)
-    print(f"A multiply-add takes {per_multiply:.3f} ns, and one of a mix {per_any:.3f} ns.")
     problem = Problem(Backend("cpu", 1), mc.graphs.tree(2, 9), 0, ranks=False, neighbors=None)
+    spaces = [mc.Space(name) for name in sys.argv[1:] or ["H5xS5", "H2^5", "H10", "S10", "E10"]]
+    loops = [lambda: multiply_only(*operands), lambda: multiply_and_add(*operands)]
+    steps = [some_steps(problem, space, batch) for space in spaces for batch in (TILE, BATCH)]
+    times = best_nanoseconds(loops + steps)
+    per_multiply, per_any = times[:2] / (np.array([2, 3]) * TILE * LOOPS)
+    per_node = times[2:].reshape(-1, 2) / (STEPS * problem.graph.n_nodes)
+    print(f"A multiply-add takes {per_multiply:.3f} ns, and one of a mix {per_any:.3f} ns.")
     header(
         "ns a pair", "multiplies", "others", "floor", "pair loop", "ratio", "whole step", "ratio"
     )
-    for space in map(mc.Space, sys.argv[1:] or ["H5xS5", "H2^5", "H10", "S10", "E10"]):
+    for space, (few, usual) in zip(spaces, per_node, strict=True):
         multiplies = count(MULTIPLIES, space) + LOSS_MULTIPLIES
         others = count(OTHERS, space) + LOSS_OTHERS
         floor = max(multiplies * per_multiply, (multiplies + others) * per_any) / WIDTH
-        few, usual = (nanoseconds_per_node(problem, space, batch) for batch in (TILE, BATCH))
         loop, whole = (usual - few) / (BATCH - TILE), usual / BATCH
         figures = floor, loop, loop / floor, whole, whole / floor
         row(f"`{space.signature}`", multiplies, others, *(f"{value:.2f}" for value in figures))

@@ -35,6 +35,7 @@ from mixcurv._kernels.trainer import (
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
 _THREAD_BLOCKS = 8  # with fewer blocks than this for each, threads only wait for one another
+_CACHED_NODES = 20_000  # up to here, the nodes' state stays in the processor's caches
 _SPINS = 4000  # a few microseconds, within which a step's last part usually ends
 _THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
@@ -103,6 +104,9 @@ def _fetch_ahead(cloud: _Cloud, pool: Float32Array, batch: IntArray, slot: int, 
     """Ask for one tile's share of a block's data: the processor cannot follow so many streams."""
     for member in range(slot, slot + TILE):
         prefetch(pool, (batch[member], block * WIDTH))
+    if cloud.n_nodes <= _CACHED_NODES:
+        return
+    for member in range(slot, slot + TILE):
         for row in range(member, cloud.positions.shape[1], len(batch)):
             prefetch(cloud.positions, (block, row, 0))
             prefetch(cloud.positions, (block, row, WIDTH // 2))
