@@ -26,7 +26,7 @@ OBJECTIVES = {
     "distortion": _Loss(),
     "squared_ratio": _Loss(is_squared=True),
     "stress": _Loss(power=2),
-    "balanced": _Loss(ranking=0.007, map_worth=0.1),
+    "balanced": _Loss(ranking=0.005, map_worth=0.1),
     "neighbors": _Loss(ranking=0.1, map_worth=10.0),
 }
 DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
