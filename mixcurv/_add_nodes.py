@@ -1,6 +1,7 @@
 """Placing new nodes among the fixed points of an embedding."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,25 @@ from scipy.sparse import csr_array
 from mixcurv._checks import as_floats
 from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
-from mixcurv._kernels.trainer import MOBILITY
+from mixcurv._kernels.trainer import MOBILITY, Plan
 from mixcurv._labels import LabelIndex
 from mixcurv._progress import progress_bar
-from mixcurv._types import Device, IntArray, Label, Seed
+from mixcurv._types import Device, FloatArray, IntArray, Label, Seed
+from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
+from mixcurv.optimize._coordinates import to_points
 from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
 from mixcurv.optimize._problem import Problem
 from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
 from mixcurv.optimize._schedule import Objective
+from mixcurv.optimize._start import Start
 from mixcurv.optimize._warm import known_rows, warm_start
 
 _STEPS = 1000  # fewer than a fit's, since the old points already give the shape
+_STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
 
 
 class _MeasuredPairs(Graph):
@@ -82,6 +87,24 @@ def _read_distances(embedding: Embedding, distances: Any) -> Graph:
             "label, or to a new one that has one"
         )
     return graph
+
+
+def _best_of_starts(
+    problem: Problem, space: Space, plan: Plan, starts: Iterable[Start]
+) -> FloatArray:
+    """Give each node the position that suits its measured distances best.
+
+    With few of those, a node that starts on the wrong side of a neighbour would stay there.
+    """
+    pairs, n_nodes = problem.graph.adjacency.tocoo(), problem.graph.n_nodes
+    least, best = np.full(n_nodes, np.inf), np.empty((n_nodes, plan.starts[-1]))
+    for start in starts:
+        points = to_points(plan, start.positions, problem.unit)
+        misses = np.abs(space.distance(points[pairs.row], points[pairs.col]) - pairs.data)
+        errors = np.bincount(pairs.row, misses, n_nodes)
+        best[errors < least] = start.positions[errors < least]
+        least = np.minimum(least, errors)
+    return best
 
 
 def add_nodes(
@@ -144,9 +167,13 @@ def add_nodes(
     np.maximum.at(old_rows, rows, known)
     problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=neighbors)
     rng = np.random.default_rng([number, 4])
-    plan, start = warm_start(
-        distinct, problem.unit, embedding.space, embedding.points, old_rows, rng
+    draw_start = partial(
+        warm_start, distinct, problem.unit, embedding.space, embedding.points, old_rows, rng
     )
+    plan, start = draw_start()
+    if distances is not None and distinct.n_edges <= _FEW_DISTANCES * (old_rows < 0).sum():
+        starts = (draw_start()[1] for _ in range(_STARTS))
+        start = Start(_best_of_starts(problem, embedding.space, plan, starts), start.radii)
     first = first_snapshot(problem, embedding.space, plan, start)
     first.state.traits[:, MOBILITY] = old_rows < 0
     fit = Fit(problem, settings, first)

@@ -27,3 +27,9 @@ def test_an_unknown_distance_is_left_out_in_every_form(convert, unknown):
 def test_distances_that_place_no_point_are_refused(distances, error, message):
     with pytest.raises(error, match=message):
         mc.add_nodes(LINE, distances=distances)
+
+
+def test_a_node_with_two_distances_finds_the_right_side_from_any_seed():
+    distances = {"c": {"a": 1, "b": 3}}
+    found = [mc.add_nodes(LINE, distances=distances, seed=seed)["c"] for seed in range(10)]
+    np.testing.assert_allclose(found, 1, atol=0.01)
