@@ -18,6 +18,7 @@ _SEARCH_EDGES = 2**27  # shared among all nodes' searches: exact for all but hug
 _MIN_SEARCH_EDGES = 128
 _TASK_EDGES = 2**23
 _THRESHOLD_START = 1.4  # times the furthest neighbour: between one edge and two
+_MAX_EMPHASIS = 64  # denser graphs need more weight on ranking, but past this distances would drown
 MAX_INVERSE = 1e9  # pairs nearer than this share of the mean distance are beyond float32
 
 _Arcs = tuple[IntArray, IntArray, FloatArray, BoolArray]
@@ -89,5 +90,5 @@ def find_vicinity(backend: Backend, graph: Graph, unit: float, k: int | None) ->
             listed.indptr.astype(np.int64), listed.indices.astype(np.int32), listed.data, both_roles
         ),
         _THRESHOLD_START * np.maximum(furthest, 1 / MAX_INVERSE),
-        (1 + degrees.mean()) / np.maximum(degrees, 1),
+        min(1 + degrees.mean(), _MAX_EMPHASIS) / np.maximum(degrees, 1),
     )
