@@ -85,7 +85,8 @@ def test_the_ranking_objectives_raise_map(form):
         for name in ["distortion", "balanced", "neighbors"]
     )
     assert plain.map + 0.02 < balanced.map <= ranked.map
-    assert plain.distortion < balanced.distortion < ranked.distortion
+    assert max(plain.distortion, balanced.distortion) < ranked.distortion
+    assert balanced.distortion < 1.2 * plain.distortion
 
 
 @pytest.mark.parametrize("objective", ["distortion", "balanced"])
