@@ -3,7 +3,7 @@
     python benchmarks/gpu.py [power wordnet 1000000]
     NUMBA_ENABLE_CUDASIM=1 python benchmarks/gpu.py 12 --steps 8    # a toy run, without a GPU
 
-The step loop is timed with the pool resident and the kernels compiled. The whole fit is timed from
+The step loop is timed with the distances resident and the kernels compiled. The whole fit is timed from
 a graph in memory, shortest paths included. Targets on an H100: 20 times PyTorch, 30 billion pairs
 a second on WordNet, and a distortion within 3% of the CPU's.
 """
@@ -19,11 +19,13 @@ from scale import load
 
 import mixcurv as mc
 from mixcurv._kernels.backend import select_backend
-from mixcurv.optimize._coordinates import default_radii, make_plan
-from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import make_settings
-from mixcurv.optimize._schedule import draw_batches, make_schedule
-from mixcurv.optimize._start import fresh_state, random_start
+from mixcurv.optimize._coordinates import default_radii
+from mixcurv.optimize._init import random_start
+from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._schedule import make_schedule
+from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._targets import Targets
 
 FACTORS, DIM = 5, 2
 SPACE = mc.Space(f"H{DIM}^{FACTORS}")
@@ -31,41 +33,40 @@ LOOP_STEPS, TORCH_STEPS = 2000, 50
 TORCH_DEVICE = "cpu" if config.ENABLE_CUDASIM else "cuda"
 
 
-def loop_rate(problem: Problem, steps: int) -> float:
+def loop_rate(targets: Targets, steps: int) -> float:
     """Give the pairs a second of mixcurv's steps."""
-    n_nodes, plan, rng = problem.graph.n_nodes, make_plan(SPACE), np.random.default_rng(0)
-    state = fresh_state(random_start(plan, default_radii(plan), n_nodes, rng))
-    fit = problem.backend.kernels("training").Trainer(
-        problem.backend, plan, state, problem.pool, None
-    )
-    batches = draw_batches(rng, problem.n_rows, steps)
-    schedule = make_schedule(
-        make_settings(n_nodes, "distortion", steps=steps), slice(0, steps), n_nodes
-    )
-    fit.run(0, batches[:2], schedule[:2])
+    n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
+    settings = make_settings(n_nodes, "distortion", steps=steps)
+    start = random_start(SPACE, default_radii(SPACE), n_nodes, rng)
+    state = Snapshot.first(targets, settings, start).state
+    kernels = targets.backend.kernels("training")
+    fit = kernels.Trainer(targets.backend, start.plan, state, targets.table)
+    batches = targets.batches(rng, steps)
+    schedule = make_schedule(targets.objective, settings, np.arange(steps), n_nodes)
+    fit.run(0, batches[:2], schedule._replace(table=schedule.table[:2]))
     fit.take_totals()  # which waits for the device
     began = time.perf_counter()
     fit.run(2, batches, schedule)
     fit.take_totals()
-    return batches.size * n_nodes / (time.perf_counter() - began)
+    return batches[:, 0].size * n_nodes / (time.perf_counter() - began)
 
 
 def minkowski(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     return (x[..., 1:] * y[..., 1:]).sum(-1, keepdim=True) - x[..., :1] * y[..., :1]
 
 
-def torch_rate(problem: Problem, steps: int) -> float:
+def torch_rate(targets: Targets, steps: int) -> float:
     """Give the same for PyTorch: autograd, and Riemannian Adam on hyperboloids.
 
     It has float64 for the inner products, which need it, and float32 for all that follows.
     """
-    n_nodes, rng = problem.graph.n_nodes, np.random.default_rng(0)
-    pool, nodes, batches, start = (
+    n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
+    table, nodes, batches, start = (
         torch.tensor(array, device=TORCH_DEVICE)
         for array in (
-            problem.pool.rows[:, :n_nodes],
-            problem.pool.nodes,
-            draw_batches(rng, problem.n_rows, steps + 2),
+            targets.table.rows[:, :n_nodes],
+            targets.table.sources[:, 0].astype(np.int64),
+            targets.batches(rng, steps + 2)[:, 0],
             SPACE.random_points(n_nodes, scale=0.1, seed=0),
         )
     )
@@ -80,7 +81,7 @@ def torch_rate(problem: Problem, steps: int) -> float:
             began = time.perf_counter()
         cosh = (-(points.detach()[:, nodes[batch]] * flip) @ points.transpose(1, 2)).float()
         distances = (log_radii.exp() * cosh.clamp(min=1 + 1e-6).acosh()).square().sum(0).sqrt()
-        inverses = pool[batch]
+        inverses = table[batch]
         loss = torch.nn.functional.smooth_l1_loss(
             distances * inverses, (inverses > 0).float(), beta=0.05
         )
@@ -128,7 +129,7 @@ def main() -> None:
     for name in options.graphs:
         graph = load(name)
         on_cpu, on_gpu = (
-            Problem(select_backend(device), graph, 0, ranks=False, neighbors=None)
+            Targets(select_backend(device), graph, Objective(), 0)
             for device in ("cpu", "cuda")
         )
         gpu = loop_rate(on_gpu, options.steps or LOOP_STEPS)

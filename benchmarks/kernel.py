@@ -2,7 +2,7 @@
 
     python benchmarks/kernel.py [SIGNATURE ...]
 
-The floor counts the vector instructions of `pair_loss` for sixteen pairs, with multiplications
+The floor counts the vector instructions of `pairs` and `losses` for sixteen pairs, with multiplications
 fused into additions, and divides by the best rates that this processor reaches in loops of nothing
 else. It leaves out loads, stores and the curvatures' terms, which the measured time includes.
 The pair loop's time is what one more source adds to a step. The whole step also moves the nodes.
@@ -21,12 +21,13 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Trainer
 from mixcurv._kernels.lanes import WIDTH, lane_sum
 from mixcurv._kernels.tiles import TILE, get
-from mixcurv._kernels.trainer import BATCH
-from mixcurv.optimize._coordinates import default_radii, make_plan
-from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import make_settings
+from mixcurv.optimize._coordinates import default_radii
+from mixcurv.optimize._init import random_start
+from mixcurv.optimize._objectives import Objective
 from mixcurv.optimize._schedule import make_schedule
-from mixcurv.optimize._start import fresh_state, random_start
+from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._targets import BATCH, Targets
 
 # Instructions that multiply, and others, as (for each coordinate, for the factor).
 MULTIPLIES = {"H": (2, 25), "S": (2, 18), "E": (2, 0)}
@@ -64,27 +65,27 @@ def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
     )
 
 
-def some_steps(problem: Problem, space: mc.Space, batch: int) -> Callable[[], None]:
+def some_steps(targets: Targets, space: mc.Space, batch: int) -> Callable[[], None]:
     """Prepare steps from the middle of a fit, with ``batch`` sources in each."""
-    n_nodes, plan, rng = problem.graph.n_nodes, make_plan(space), np.random.default_rng(0)
-    state = fresh_state(random_start(plan, default_radii(plan), n_nodes, rng))
-    fit = Trainer(problem.backend, plan, state, problem.pool, None)
-    schedule = make_schedule(
-        make_settings(n_nodes, "distortion"), slice(2000, 2000 + STEPS), n_nodes
-    )
-    batches = rng.integers(n_nodes, size=(STEPS, batch))
+    n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
+    settings = make_settings(n_nodes, "distortion")
+    start = random_start(space, default_radii(space), n_nodes, rng)
+    state = Snapshot.first(targets, settings, start).state
+    fit = Trainer(targets.backend, start.plan, state, targets.table)
+    schedule = make_schedule(targets.objective, settings, 2000 + np.arange(STEPS), n_nodes)
+    batches = targets.batches(rng, STEPS)[:, :, :batch].copy()
     return lambda: fit.run(0, batches, schedule)
 
 
 if __name__ == "__main__":
     operands = np.ones((3, TILE, WIDTH), np.float32), np.float32(0.5)
-    problem = Problem(Backend("cpu", 1), mc.graphs.tree(2, 9), 0, ranks=False, neighbors=None)
+    targets = Targets(Backend("cpu", 1), mc.graphs.tree(2, 9), Objective(), 0)
     spaces = [mc.Space(name) for name in sys.argv[1:] or ["H5xS5", "H2^5", "H10", "S10", "E10"]]
     loops = [lambda: multiply_only(*operands), lambda: multiply_and_add(*operands)]
-    steps = [some_steps(problem, space, batch) for space in spaces for batch in (TILE, BATCH)]
+    steps = [some_steps(targets, space, batch) for space in spaces for batch in (TILE, BATCH)]
     times = best_nanoseconds(loops + steps)
     per_multiply, per_any = times[:2] / (np.array([2, 3]) * TILE * LOOPS)
-    per_node = times[2:].reshape(-1, 2) / (STEPS * problem.graph.n_nodes)
+    per_node = times[2:].reshape(-1, 2) / (STEPS * targets.graph.n_nodes)
     print(f"A multiply-add takes {per_multiply:.3f} ns, and one of a mix {per_any:.3f} ns.")
     header(
         "ns a pair", "multiplies", "others", "floor", "pair loop", "ratio", "whole step", "ratio"

@@ -1,6 +1,7 @@
 """Placing new nodes among the fixed points of an embedding."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,28 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mixcurv._checks import as_floats
+from mixcurv._checks import as_floats, warn
 from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
-from mixcurv._kernels.trainer import MOBILITY, Plan
 from mixcurv._labels import LabelIndex
-from mixcurv._progress import progress_bar
-from mixcurv._types import Device, FloatArray, IntArray, Label, Seed
-from mixcurv.geometry import Space
+from mixcurv._types import Device, IntArray, Label, Seed
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
-from mixcurv.optimize._coordinates import to_points
-from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
-from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
-from mixcurv.optimize._schedule import Objective
-from mixcurv.optimize._start import Start
-from mixcurv.optimize._warm import known_rows, warm_start
+from mixcurv.optimize._diagnostics import warn_of_trouble
+from mixcurv.optimize._driver import Job, fit
+from mixcurv.optimize._init import known_rows, warm_start
+from mixcurv.optimize._objectives import OBJECTIVES
+from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
+from mixcurv.optimize._state import Snapshot, Start
+from mixcurv.optimize._targets import Targets, require_fit_memory
 
 _STEPS = 1000  # fewer than a fit's, since the old points already give the shape
 _STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
+_OTHER_UNITS = 1.4  # distances that are typically off by this factor are in other units
 
 
 class _MeasuredPairs(Graph):
@@ -42,7 +41,7 @@ class _MeasuredPairs(Graph):
     def _fill_distances(
         self, backend: Backend, rows: IntArray, out: NDArray[np.floating], unit: float = 1.0
     ) -> None:
-        out[:] = self.adjacency[rows].toarray() / unit
+        out[:] = self.adjacency[rows.ravel()].toarray() / unit
 
 
 def _measured(row: Any) -> dict[Label, Any]:
@@ -89,22 +88,40 @@ def _read_distances(embedding: Embedding, distances: Any) -> Graph:
     return graph
 
 
-def _best_of_starts(
-    problem: Problem, space: Space, plan: Plan, starts: Iterable[Start]
-) -> FloatArray:
+def _best_of_starts(targets: Targets, first: Start, starts: Iterable[Start]) -> Start:
     """Give each node the position that suits its measured distances best.
 
     With few of those, a node that starts on the wrong side of a neighbour would stay there.
     """
-    pairs, n_nodes = problem.graph.adjacency.tocoo(), problem.graph.n_nodes
-    least, best = np.full(n_nodes, np.inf), np.empty((n_nodes, plan.starts[-1]))
+    pairs, n_nodes = targets.graph.adjacency.tocoo(), targets.graph.n_nodes
+    least, best = np.full(n_nodes, np.inf), first.positions.copy()
     for start in starts:
-        points = to_points(plan, start.positions, problem.unit)
+        space, points = start.in_units(targets.unit)
         misses = np.abs(space.distance(points[pairs.row], points[pairs.col]) - pairs.data)
         errors = np.bincount(pairs.row, misses, n_nodes)
         best[errors < least] = start.positions[errors < least]
         least = np.minimum(least, errors)
-    return best
+    return replace(first, positions=best)
+
+
+def _warn_of_other_units(job: Job, placed: Embedding, old: IntArray) -> bool:
+    """Compare the distances of old nodes if there are any, and else those of the new."""
+    sources = old[:: max(1, len(old) // 32)]
+    true = job.graph._distance_rows(sources, job.backend.threads)
+    if not (is_measured := isinstance(job.graph, _MeasuredPairs)):
+        true[:, np.setdiff1d(np.arange(len(placed)), old)] = 0
+    is_known = (true > 0) & (true < np.inf)
+    ratios = placed._distance_rows(sources)[is_known]
+    errors = np.log(np.maximum(ratios, 1e-300) / true[is_known])
+    if len(errors) and (
+        error := abs(errors).mean() if is_measured else abs(np.median(errors))
+    ) > np.log(_OTHER_UNITS):
+        warn(
+            f"the new distances disagree with the embedding's by a factor of about "
+            f"{np.exp(error):.3g}; if they are in other units, convert them first"
+        )
+        return True
+    return False
 
 
 def add_nodes(
@@ -112,7 +129,7 @@ def add_nodes(
     data: GraphLike | None = None,
     *,
     distances: Any = None,
-    objective: Objective = "distortion",
+    objective: str = "distortion",
     neighbors: int | None = None,
     steps: int | None = None,
     seed: Seed = None,
@@ -154,8 +171,8 @@ def add_nodes(
     steps = _STEPS if steps is None else steps
     graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
     settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
-    neighbors = check_neighbors(neighbors, settings)
-    if settings.ranks and data is None:
+    neighbors = check_neighbors(neighbors, objective)
+    if OBJECTIVES[objective].pairs and data is None:
         raise ValueError(f"objective={objective!r} needs the grown graph, not only distances")
     known = known_rows(graph, embedding)
     require_fit_memory(graph.n_nodes, embedding.space.ambient_dim)
@@ -165,23 +182,21 @@ def add_nodes(
         distinct = _MeasuredPairs(distinct.labels, distinct.adjacency)
     old_rows = np.full(distinct.n_nodes, -1)
     np.maximum.at(old_rows, rows, known)
-    problem = Problem(backend, distinct, number, ranks=settings.ranks, neighbors=neighbors)
-    rng = np.random.default_rng([number, 4])
+    job, is_old = Job(backend, distinct, settings, neighbors, number), old_rows >= 0
+    targets, rng = job.targets, np.random.default_rng([number, 4])
     draw_start = partial(
-        warm_start, distinct, problem.unit, embedding.space, embedding.points, old_rows, rng
+        warm_start, distinct, targets.unit, embedding.space, embedding.points, old_rows, rng
     )
-    plan, start = draw_start()
-    if distances is not None and distinct.n_edges <= _FEW_DISTANCES * (old_rows < 0).sum():
-        starts = (draw_start()[1] for _ in range(_STARTS))
-        start = Start(_best_of_starts(problem, embedding.space, plan, starts), start.radii)
-    first = first_snapshot(problem, embedding.space, plan, start)
-    first.state.traits[:, MOBILITY] = old_rows < 0
-    fit = Fit(problem, settings, first)
-    with progress_bar(settings.steps, "Adding nodes", "step", progress) as bar:
-        for step in fit.advance():
-            bar.update(step - bar.n)
-    points = space_and_points(fit.snapshot(), problem.unit)[1]
-    points[old_rows >= 0] = embedding.points[old_rows[old_rows >= 0]]
+    start = draw_start()
+    if distances is not None and distinct.n_edges <= _FEW_DISTANCES * (~is_old).sum():
+        start = _best_of_starts(targets, start, (draw_start() for _ in range(_STARTS)))
+    first = Snapshot.first(targets, settings, start, ~is_old)
+    last = fit(targets, first, description="Adding nodes", progress=progress)
+    placed = job.embedding(last, np.arange(distinct.n_nodes), distinct.labels, is_old)
+    points = placed.points
+    points[is_old] = embedding.points[old_rows[is_old]]
+    if not _warn_of_other_units(job, placed, np.flatnonzero(is_old)):
+        warn_of_trouble(targets, last)
 
     new = np.flatnonzero(known < 0)
     return Embedding(

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from mixcurv._types import FilePath, Label
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Archive:
     kind: str
     header: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
+    version: int = FORMAT_VERSION
 
 
 def _sibling(path: Path) -> Path:
@@ -105,7 +106,7 @@ def read_archive(path: FilePath) -> Archive:
         if version <= FORMAT_VERSION:
             arrays = {name: members[name] for name in members if name != "format_version"}
             header = json.loads(arrays.pop("header").tobytes())
-            return Archive(str(arrays.pop("kind")), header, arrays)
+            return Archive(str(arrays.pop("kind")), header, arrays, version)
     raise ValueError(
         f"{path} has format version {version}, and this mixcurv reads up to {FORMAT_VERSION}; "
         "upgrade mixcurv to open it"

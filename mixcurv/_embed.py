@@ -9,26 +9,30 @@ import numpy as np
 from mixcurv._checks import check_count, warn
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
-from mixcurv._progress import progress_bar
-from mixcurv._types import Device, FilePath, FloatArray, Seed
+from mixcurv._types import Device, FilePath, IntArray, Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
-from mixcurv.optimize._checkpoint import Checkpoint
-from mixcurv.optimize._coordinates import default_radii, make_plan
-from mixcurv.optimize._fit import Fit, Snapshot, first_snapshot, space_and_points
-from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
-from mixcurv.optimize._schedule import WARM_RATE, Objective, Optimizer, Settings, default_steps
-from mixcurv.optimize._start import Race, extend, random_start
-from mixcurv.optimize._warm import known_rows, radii_in_units, warm_start
+from mixcurv.optimize._checkpoint import Checkpoint, fingerprint
+from mixcurv.optimize._coordinates import default_radii
+from mixcurv.optimize._diagnostics import warn_of_trouble
+from mixcurv.optimize._driver import Job, fit
+from mixcurv.optimize._init import known_rows, radii_in_units, random_start, warm_start
+from mixcurv.optimize._multistart import MultiStart, from_landmarks
+from mixcurv.optimize._settings import (
+    WARM_RATE,
+    Optimizer,
+    check_neighbors,
+    default_steps,
+    make_settings,
+    whole_seed,
+)  # fmt: skip
+from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._targets import require_fit_memory
 from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
-from mixcurv.selection._trials import Job
 
 _CALLBACKS = 20
-_RESOLUTION = 1e-6  # of float32, on a few mean distances
-_FEW_STEPS = 100  # nobody expects a shorter fit to have converged
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def embed(
     signature: str | Space | None = None,
     *,
     dim: int | None = None,
-    objective: Objective = "distortion",
+    objective: str = "distortion",
     neighbors: int | None = None,
     optimizer: Optimizer = "adam",
     steps: int | None = None,
@@ -106,7 +110,8 @@ def embed(
     seed : int or Generator, optional
         On the CPU, a seed gives the same points with any number of threads.
     callback : callable, optional
-        Called with a `FitState` as the fit goes on. If it returns True the fit stops there.
+        Called with a `FitState` as the fit goes on. If it returns True the fit stops there. With
+        ``"auto"`` it sees the final fit, in the chosen space.
     callback_every : int, optional
         The steps between calls; a twentieth of the fit by default.
     checkpoint : path, optional
@@ -138,71 +143,45 @@ def embed(
     if isinstance(init, Embedding) and learning_rate is None:
         gentler = WARM_RATE * min(1, settings.steps / default_steps(graph.n_nodes))
         settings = replace(settings, learning_rate=gentler * settings.learning_rate)
-    neighbors = check_neighbors(neighbors, settings)
-    every = _read_callback(callback, callback_every, settings.steps)
+    neighbors = check_neighbors(neighbors, objective)
+    _check_callback(callback, callback_every)
     distinct, rows = merge_coincident(graph)
+    known = known_rows(distinct, init) if isinstance(init, Embedding) else None
     require_fit_memory(graph.n_nodes, max(space.ambient_dim for space in spaces))
 
-    saved = None
+    saved, start_points = None, getattr(init, "points", np.empty(0))
     if checkpoint is not None:
         call = {
             **asdict(settings),
             "steps": steps and settings.steps,
             "learning_rate": learning_rate and settings.learning_rate,
             "init": "embedding" if isinstance(init, Embedding) else init,
+            "init points": None if known is None else fingerprint(start_points[known], known < 0),
             "signature": spaces[0].signature if len(spaces) == 1 else f"auto {spaces[0].dim}",
             "curvatures": list(spaces[0].curvatures) if has_radii else None,
             "neighbors": neighbors,
             "seed": None if seed is None else number,
         }
-        saved = Checkpoint(checkpoint, distinct, call)
-        if saved.snapshot:
-            number, settings = saved.seed, saved.settings
+        saved = Checkpoint(checkpoint, distinct, call, number, settings)
+        number, settings = saved.seed, saved.settings
     job = Job(backend, distinct, settings, neighbors, number)
-
-    def labelled(space: Space, points: FloatArray, history: FloatArray) -> Embedding:
-        space = spaces[0] if has_radii and not settings.learn_curvature else space
-        return Embedding(space, points[rows], graph.labels, history=history, info=job.info)
+    first = (saved and saved.snapshot) or _begin(job, spaces, has_radii, init, known, progress)
 
     def result(snapshot: Snapshot) -> Embedding:
-        return labelled(*space_and_points(snapshot, job.problem.unit), snapshot.history)
+        found = job.embedding(snapshot, rows, graph.labels, None if known is None else known >= 0)
+        if has_radii and not settings.learn_curvature:
+            found.space = spaces[0]  # exactly, and not as float32 held it
+        return found
 
-    first = saved and saved.snapshot
-    if len(spaces) > 1 and not first:
-        best = search(job, spaces, DEFAULT_TRIALS, job.run_all, progress)[0]
-        if not (callback or saved or init):
-            _warn_of_ruin(best.history, job)
-            return labelled(best.space, best.points, best.history)
-        spaces = [best.space]
-    with progress_bar(settings.steps, "Embedding", "step", progress) as bar:
-        first = first or _begin(job.problem, settings, spaces[0], has_radii, init)
-        fit = Fit(job.problem, settings, first)
-        for step in fit.advance(every):
-            bar.update(step - bar.n)
-            if saved and (saved.is_due or step == settings.steps):
-                saved.save(fit.snapshot(), number, settings)
-            if callback and every and (step % every == 0 or step == settings.steps):
-                so_far = result(fit.snapshot())
-                answer = callback(FitState(step, settings.steps, float(so_far.history[-1]), so_far))
-                if answer is True or answer is np.True_:
-                    return so_far
-        last = fit.snapshot()
-    _warn_of_ruin(last.history, job)
+    def watch(now: Snapshot) -> bool:
+        state = FitState(now.step, now.settings.steps, float(now.history[-1]), result(now))
+        answer = callback and callback(state)
+        return answer is True or answer is np.True_
+
+    every = (callback_every or -(-first.settings.steps // _CALLBACKS)) if callback else None
+    last = fit(job.targets, first, progress=progress, checkpoint=saved, callback=watch, every=every)
+    warn_of_trouble(job.targets, last)
     return result(last)
-
-
-def _warn_of_ruin(history: FloatArray, job: Job) -> None:
-    if history[-1] <= 1 or job.settings.steps < _FEW_STEPS:
-        return
-    advice = "try a lower learning_rate" + ', or optimizer="adam"' * (
-        job.settings.optimizer != "adam"
-    )
-    if job.problem.shortest < _RESOLUTION:
-        advice = (
-            f"the shortest distance is {job.problem.shortest:.0e} of the mean, and a fit resolves "
-            f"about {_RESOLUTION:.0e}; round such distances to 0, or use mc.constructions"
-        )
-    warn(f"the fit ended with a loss of {history[-1]:.3g}, worse than a single point; {advice}")
 
 
 def _read_signature(
@@ -228,35 +207,44 @@ def _read_signature(
         raise ValueError(f'{space.signature} has dimension {space.dim}; dim={dim} goes with "auto"')
     if is_warm and init.space.signature != space.signature:
         raise ValueError(f"init lies in {init.space.signature}, not in {space.signature}")
+    if is_warm and init.metric != "l2" and len(space.factors) > 1:
+        warn(
+            f'init has the metric {init.metric!r}, but a fit and its result have "l2", under which '
+            "the same points lie at other distances; they serve only as a start"
+        )
     has_radii = isinstance(signature, Space)
     return [init.space if is_warm and not has_radii else space], has_radii or is_warm
 
 
-def _read_callback(callback: Any, every: int | None, steps: int) -> int | None:
-    if callback is None:
-        if every is not None:
-            raise ValueError("callback_every goes with a callback")
-        return None
-    if not callable(callback):
+def _check_callback(callback: Any, every: int | None) -> None:
+    if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of one FitState, not {callback!r}")
-    return -(-steps // _CALLBACKS) if every is None else check_count("callback_every", every)
+    if every is not None and check_count("callback_every", every) and callback is None:
+        raise ValueError("callback_every goes with a callback")
 
 
 def _begin(
-    problem: Problem, settings: Settings, space: Space, has_radii: bool, init: Any
+    job: Job,
+    spaces: list[Space],
+    has_radii: bool,
+    init: Any,
+    known: IntArray | None,
+    progress: bool | None,
 ) -> Snapshot:
-    graph, rng = problem.graph, np.random.default_rng([problem.seed, 4])
-    plan = make_plan(space)
-    radii = radii_in_units(space, problem.unit) if has_radii else default_radii(plan)
-    if isinstance(init, Embedding):
-        plan, start = warm_start(
-            graph, problem.unit, space, init.points, known_rows(graph, init), rng
-        )
+    targets, settings, space = job.targets, job.settings, spaces[0]
+    if len(spaces) > 1:
+        chosen = search(job, spaces, DEFAULT_TRIALS, progress)[0].first_snapshot(job)
+        if init is None:
+            return chosen
+        space = chosen.space
+    rng = np.random.default_rng([job.seed, 4])
+    radii = radii_in_units(space, targets.unit) if has_radii else default_radii(space)
+    if known is not None:
+        start = warm_start(job.graph, targets.unit, space, init.points, known, rng)
     elif init == "random":
-        start = random_start(plan, radii, graph.n_nodes, rng)
+        start = random_start(space, radii, job.graph.n_nodes, rng)
     else:
         given = radii if has_radii or not settings.learn_curvature else None
-        race = Race(problem.landmarks, settings, problem.seed, space.ambient_dim)
-        winner = race.winner(problem.backend, plan, given)
-        start = extend(plan, winner, problem.landmarks, rng)
-    return first_snapshot(problem, space, plan, start)
+        best = MultiStart(targets, settings, space.ambient_dim).best(space, given)
+        start = from_landmarks(targets, settings, best)
+    return Snapshot.first(targets, settings, start)

@@ -12,7 +12,7 @@ from mixcurv._checks import as_floats, check_choice, check_count, require_memory
 from mixcurv._kernels.manifold import METRIC_CODES
 from mixcurv._labels import LabelIndex, as_label_list
 from mixcurv._tables import summary_html, write_csv
-from mixcurv._types import Device, FilePath, FloatArray, Label, Metric
+from mixcurv._types import Device, FilePath, FloatArray, IntArray, Label, Metric
 from mixcurv.geometry import Space, _frames
 from mixcurv.geometry._mean import karcher_mean
 from mixcurv.geometry._models import ACCURATE_REACH, MODELS, Model
@@ -115,14 +115,19 @@ class Embedding:
         self,
         sources: Iterable[Label] | None = None,
         *,
+        labels: Iterable[Label] | None = None,
         device: Device = "cpu",
         threads: int | None = None,
     ) -> FloatArray:
         """Give a row of distances to every point, for each source or for all of them.
 
-        As in `Graph.distances`, an integer source is a row, and any other is a label.
+        As in `Graph.distances`, an integer is a row in ``sources``, and a label in ``labels``.
         """
-        rows = self._index.source_rows(sources)
+        return self._distance_rows(self._index.source_rows(sources, labels), device, threads)
+
+    def _distance_rows(
+        self, rows: IntArray, device: Device = "cpu", threads: int | None = None
+    ) -> FloatArray:
         require_memory(8.0 * len(rows) * len(self), f"{len(rows):,} rows", "pass fewer sources")
         return self.space.pairwise_distances(
             self.points[rows], self.points, metric=self.metric, device=device, threads=threads

@@ -1,9 +1,11 @@
 """Finding nodes by label."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 
 import numpy as np
 
+from mixcurv._checks import warn
 from mixcurv._types import IntArray, Label
 
 
@@ -27,26 +29,33 @@ class LabelIndex(dict[Label, int]):
     def rows(self, labels: Iterable[Label]) -> IntArray:
         return np.fromiter((self[label] for label in labels), np.int64)
 
-    def source_rows(self, sources: Iterable[Label] | None) -> IntArray:
-        """Read a ``sources`` argument: an integer is a row, anything else is a label."""
+    def source_rows(
+        self, sources: Iterable[Label] | None, labels: Iterable[Label] | None = None
+    ) -> IntArray:
+        """Read ``labels``, or else ``sources``, in which an integer is a row and not a label."""
+        if sources is not None and labels is not None:
+            raise TypeError("pass sources or labels, not both")
+        name, sources = ("sources", sources) if labels is None else ("labels", labels)
         if sources is None:
             return np.arange(len(self))
         if isinstance(sources, str) or not isinstance(sources, Iterable):
-            raise TypeError(f"sources must be a list, such as [{sources!r}]")
+            raise TypeError(f"{name} must be a list, such as [{sources!r}]")
+        if labels is not None:
+            return self.rows(labels)
         sources = list(sources)
         if any(isinstance(source, bool | np.bool_) for source in sources):
             raise TypeError("sources must be rows or labels, not a mask; use np.flatnonzero(mask)")
-        rows = np.fromiter(
-            (
-                source if isinstance(source, int | np.integer) else self[source]
-                for source in sources
-            ),
-            np.int64,
-        )
+        rows = np.array([at if isinstance(at, Integral) else self[at] for at in sources], np.int64)
         outside = rows[(rows < 0) | (rows >= len(self))]
         if len(outside):
             raise IndexError(
                 f"integer sources are rows, from 0 to {len(self) - 1:,}; {outside[0]} is not one"
+            )
+        pairs = zip(sources, rows.tolist(), strict=True)
+        if twofold := [source for source, row in pairs if self.get(source, row) != row]:
+            warn(
+                f"the source {twofold[0]} is taken as a row, but it is also the label of row "
+                f"{self[twofold[0]]}; to name nodes by label, use distances(labels=[...])"
             )
         return rows
 

@@ -142,6 +142,11 @@ def evaluate(
     return _summarise(np.concatenate(blocks), graph.n_nodes)
 
 
+def rows_of(result: Any, rows: IntArray, **options: Any) -> FloatArray:
+    """Give rows of a result's distances, by a way that cannot mistake them for labels."""
+    return getattr(result, "_distance_rows", result.distances)(rows, **options)
+
+
 def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
     rows = covering_rows(result.labels, graph.labels)
     kernels = backend.kernels("scores")
@@ -152,7 +157,7 @@ def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
     options = {name: getattr(backend, name) for name in ("device", "threads") if name in accepted}
 
     def score(sources: IntArray, true: FloatArray, *neighbors: IntArray) -> FloatArray:
-        embedded = np.asarray(result.distances(rows[sources], **options))
+        embedded = np.asarray(rows_of(result, rows[sources], **options))
         if embedded.shape != (len(sources), len(result.labels)):
             raise ValueError(
                 f"distances(sources) must give a row of {len(result.labels):,} for each of "
@@ -171,7 +176,7 @@ def _neighbors(
     """List each source's neighbours, as the offsets and columns of a sparse matrix."""
     if k is not None:
         owners, columns = nearest_in_rows(true, k)
-    elif graph.adjacency is None:
+    elif not graph.has_edges:
         owners = columns = np.empty(0, np.int64)
     else:
         owners, columns = graph.adjacency[sources].tocoo().coords

@@ -19,11 +19,12 @@ from numba import cuda
 
 import mixcurv._kernels.cuda as package
 from mixcurv import Space
+from mixcurv._kernels import losses
 from mixcurv._kernels.cuda.runtime import DeviceKernel
 from mixcurv.optimize._coordinates import make_plan
 
-# A fit's step is made for each signature, with near pairs or without.
-STEPS = [("H5xS5", False), ("H2^2xE2xS2^2", True)]
+# A fit's step is made for each signature, and for each term.
+STEPS = [("H5xS5", None), ("H2^2xE2xS2^2", losses.Ranking)]
 
 
 def kernels(module_names):
@@ -32,9 +33,9 @@ def kernels(module_names):
         for name, value in vars(module).items():
             if isinstance(value, DeviceKernel) and value.function.__module__ == module.__name__:
                 yield f"{module_name}.{name}", value
-        for signature, has_near in STEPS if module_name == "step" else []:
-            layout = (tuple(table.tolist()) for table in make_plan(Space(signature))[:3])
-            yield f"step.{signature}", module.step_kernel(*layout, has_near)
+        for signature, term in STEPS if module_name == "step" else []:
+            layout = tuple(tuple(table.tolist()) for table in make_plan(Space(signature))[:3])
+            yield f"step.{signature}", module.step_kernel(layout, 32, bool(term), term)
 
 
 def assemble(ptx, architecture):

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
-from mixcurv._kernels.compile import Function, shared
+from mixcurv._kernels.compile import INLINE, Function, shared
 from mixcurv._kernels.lanes import (
     Lanes,
     Real,
@@ -23,7 +23,9 @@ from mixcurv._kernels.lanes import (
     select,
 )
 
-_INLINE = {"forceinline": True, "error_model": "numpy"}
+# A bare literal would turn a GPU's float32 into float64.
+ZERO, QUARTER, HALF, ONE, TWO = (np.float32(value) for value in (0, 0.25, 0.5, 1, 2))
+TINY = np.float32(1e-24)  # keeps a root's inverse finite for coincident points
 _LN2 = math.log(2)
 # Chebyshev fits, lowest power first. log1p(t)/t for 1 + t in [√½, √2], to 1e-5:
 _LOG1P_SINGLE = (1.00000374, -0.499894711, 0.332659241, -0.254336853, 0.219654475, -0.140192734)
@@ -38,7 +40,7 @@ def _on_lanes(implementation: Callable[..., Any]) -> Callable[[Function], Functi
     """Compile a function of one argument as written for scalars, and otherwise for lanes."""
 
     def register(function: Function) -> Function:
-        @overload(function, jit_options=_INLINE, strict=False)
+        @overload(function, jit_options=INLINE, strict=False)
         def choose(value: Any) -> Any:
             return implementation if isinstance(value, Lanes) else function
 
@@ -51,7 +53,7 @@ def where(condition: Any, chosen: Real, otherwise: Real) -> Real:
     return chosen if condition else otherwise
 
 
-@overload(where, jit_options=_INLINE, strict=False)
+@overload(where, jit_options=INLINE, strict=False)
 def _choose_where(condition: Any, chosen: Any, otherwise: Any) -> Any:
     if isinstance(condition, Lanes):
         return lambda condition, chosen, otherwise: select(condition, chosen, otherwise)
@@ -68,6 +70,11 @@ def maximum(left: Real, right: Real) -> Real:
     return where(left > right, left, right)
 
 
+@shared
+def clamp(value: Real, limit: Real) -> Real:
+    return minimum(maximum(value, -limit), limit)
+
+
 @intrinsic
 def _fused(_: Any, left: Any, right: Any, addend: Any) -> Any:
     if first_lanes(left, right, addend):
@@ -80,7 +87,7 @@ def fma(left: Real, right: Real, addend: Real) -> Real:
     return left * right + addend
 
 
-@overload(fma, jit_options=_INLINE, strict=False)
+@overload(fma, jit_options=INLINE, strict=False)
 def _choose_fma(left: Any, right: Any, addend: Any) -> Any:
     return lambda left, right, addend: _fused(left, right, addend)
 
@@ -152,7 +159,7 @@ def _log1p_double(value: Real) -> Real:
     return (ratio + ratio) * polynomial(ratio * ratio, _ATANH_DOUBLE) + exponent * _LN2
 
 
-@overload(log1p, jit_options=_INLINE, strict=False)
+@overload(log1p, jit_options=INLINE, strict=False)
 def _choose_log1p(value: Any) -> Any:
     if not isinstance(value, Lanes):
         return log1p

@@ -15,13 +15,15 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from mixcurv._kernels.internals import low_level
 
 WIDTH = 16
 Real: TypeAlias = Any  # a float, or Lanes of floats
 
 _INT32 = ir.IntType(32)
+declare, item_pointer = low_level("get_or_insert_function"), low_level("get_item_pointer")
 
 
 class Lanes(types.Type):
@@ -62,7 +64,7 @@ def spread(context: Any, builder: Any, value: Any, given: types.Type, lanes: Lan
 
 def call_llvm(builder: Any, name: str, *operands: Any, fastmath: tuple[str, ...] = ()) -> Any:
     vector = operands[0].type
-    declared = cgutils.get_or_insert_function(
+    declared = declare(
         builder.module,
         ir.FunctionType(vector, [vector] * len(operands)),
         f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}",
@@ -122,11 +124,11 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, values[0])
     if isinstance(index_type, types.BaseTuple):
-        given = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+        given = zip(low_level("unpack_tuple")(builder, values[1]), index_type, strict=True)
     else:
         given = zip([values[1]], [index_type], strict=True)
     indices = [context.cast(builder, value, kind, types.intp) for value, kind in given]
-    return cgutils.get_item_pointer(context, builder, array_type, array, indices)
+    return item_pointer(context, builder, array_type, array, indices)
 
 
 @intrinsic
@@ -161,9 +163,11 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching the cache line of ``array[index]``, which may be out of bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        address = builder.bitcast(
+            _address(context, builder, signature, values), ir.IntType(8).as_pointer()
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-        declared = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        declared = declare(builder.module, kind, "llvm.prefetch.p0")
         builder.call(declared, [address, _INT32(0), _INT32(3), _INT32(1)])
 
     return types.void(array, index), generate
@@ -248,3 +252,8 @@ def nearest_power_of_two(_: Any, lanes: Any) -> Any:
         return context.make_tuple(builder, result, [builder.sitofp(exponent, floats), inverse])
 
     return result(lanes), generate
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    return word(word), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))

@@ -9,6 +9,13 @@ import numpy as np
 
 from mixcurv._kernels.compile import shared
 from mixcurv._kernels.elementary import (
+    HALF,
+    ONE,
+    QUARTER,
+    TINY,
+    TWO,
+    ZERO,
+    clamp,
     double,
     inverse_sqrt,
     log1p,
@@ -20,32 +27,26 @@ from mixcurv._kernels.elementary import (
 )
 from mixcurv._kernels.lanes import Real
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
-from mixcurv._kernels.pair_loss import HALF, ONE, QUARTER, TINY, TWO, ZERO, clamp
 from mixcurv._kernels.tiles import Table, get, put
 from mixcurv._kernels.trainer import (
     BALL_HEAD,
     CONFORMAL,
     DRIFT,
-    IMPORTANCE,
     INVERSE_THRESHOLD,
     MOBILITY,
-    MOMENT_BLEND,
     MOMENTUM,
-    MOMENTUM_BLEND,
+    NODE_WEIGHT,
     RADIUS,
     RADIUS_MOMENT,
-    RADIUS_MOMENT_BLEND,
     RADIUS_MOMENTUM,
-    RADIUS_RATE,
-    RANK_WEIGHT,
-    RATE,
+    RADIUS_STEP,
     SECOND_MOMENT,
     SUMS_HEAD,
-    SWELL,
     THRESHOLD,
     THRESHOLD_MOMENT,
-    THRESHOLD_RATE,
     THRESHOLD_SLOPE,
+    WEIGHT,
+    Controls,
     Plan,
 )
 
@@ -97,16 +98,16 @@ def _write_ball_chart(
     conformal = ONE / single(1.0 - squared_length)
     length = sqrt(single(squared_length) + TINY)
     radius = log1p(TWO * length * (ONE + length) * conformal)
-    # A node keeps its distance from the origin as the curvature changes, except at the wall.
+    # A node keeps its distance from the origin as the curvature changes, except at the limit.
     freedom = minimum(maximum((np.float32(reach) - radius) * HALF, ZERO), ONE)
     put(chart, row + CONFORMAL, conformal)
     put(chart, row + DRIFT, freedom * radius / (TWO * length * conformal))
 
 
 @shared
-def write_chart(plan: Plan, position: Table, traits: Table, chart: Table) -> None:
-    put(chart, INVERSE_THRESHOLD, ONE / get(traits, THRESHOLD))
-    put(chart, RANK_WEIGHT, get(traits, IMPORTANCE))
+def write_chart(plan: Plan, position: Table, state: Table, chart: Table) -> None:
+    put(chart, INVERSE_THRESHOLD, ONE / get(state, THRESHOLD))
+    put(chart, NODE_WEIGHT, get(state, WEIGHT))
     for factor in range(len(plan.kinds)):
         start, row = plan.starts[factor], plan.chart_starts[factor]
         width = plan.starts[factor + 1] - start
@@ -157,13 +158,13 @@ def _half_angle_tangent(kind: int, step: Table, row: int, width: int) -> Real:
 def _move_in_ball(
     position: Table,
     here: Table,
-    traits: Table,
+    state: Table,
     start: int,
     dim: int,
     step: Table,
     row: int,
     conformal: Real,
-    wall: float,
+    max_squared_norm: float,
 ) -> None:
     """Add the step by Möbius addition, and turn the momentum by the matching gyration."""
     momentum = MOMENTUM + start
@@ -171,60 +172,60 @@ def _move_in_ball(
     room = ONE / conformal
     outward = _dot(here, start, step, row, dim)
     inverse = ONE / (ONE + TWO * outward + (ONE - room) * step_squared)
-    along_here = TWO * inverse * _dot(traits, momentum, here, start, dim)
-    along_step = TWO * inverse * _dot(traits, momentum, step, row, dim)
+    along_here = TWO * inverse * _dot(state, momentum, here, start, dim)
+    along_step = TWO * inverse * _dot(state, momentum, step, row, dim)
     here_turn = along_step * (ONE + TWO * outward) - along_here * step_squared
     step_turn = along_step * (room - ONE) - along_here
     for axis in range(dim):
         at, by = get(here, start + axis), get(step, row + axis)
-        put(traits, momentum + axis, get(traits, momentum + axis) + here_turn * at + step_turn * by)
+        put(state, momentum + axis, get(state, momentum + axis) + here_turn * at + step_turn * by)
         shift = room * inverse * (by + step_squared * at)
         put(position, start + axis, get(position, start + axis) + double(shift))
-    # Only points at the wall are pulled back, and by so little that first order is exact.
-    excess = maximum(_dot(position, start, position, start, dim) - wall, 0.0)
+    # Only points at the limit are pulled back, and by so little that first order is exact.
+    excess = maximum(_dot(position, start, position, start, dim) - max_squared_norm, 0.0)
     _scale(position, start, 1.0 - 0.5 * excess, dim)
 
 
 @shared
 def _move_on_sphere(
-    position: Table, here: Table, traits: Table, start: int, width: int, step: Table, row: int
+    position: Table, here: Table, state: Table, start: int, width: int, step: Table, row: int
 ) -> None:
     momentum = MOMENTUM + start
     step_squared = _half_angle_tangent(SPHERICAL, step, row, width)
     inverse = TWO / (ONE + step_squared)
-    along_step = inverse * _dot(traits, momentum, step, row, width)
-    stray = _dot(traits, momentum, here, start, width)  # left by rounding
+    along_step = inverse * _dot(state, momentum, step, row, width)
+    stray = _dot(state, momentum, here, start, width)  # left by rounding
     for axis in range(width):
         at, by = get(here, start + axis), get(step, row + axis)
-        turned = get(traits, momentum + axis) - along_step * (at + by) - stray * at
-        put(traits, momentum + axis, turned)
+        turned = get(state, momentum + axis) - along_step * (at + by) - stray * at
+        put(state, momentum + axis, turned)
         shift = inverse * (by - step_squared * at)
         put(position, start + axis, get(position, start + axis) + double(shift))
     _scale(position, start, 1.5 - 0.5 * _dot(position, start, position, start, width), width)
 
 
 @shared
-def _blend(traits: Table, row: int, newest: Real, blend: float) -> Real:
-    value = get(traits, row) + blend * (newest - get(traits, row))
-    put(traits, row, value)
+def _blend(state: Table, row: int, newest: Real, blend: float) -> Real:
+    value = get(state, row) + blend * (newest - get(state, row))
+    put(state, row, value)
     return value
 
 
 @shared
-def _move_threshold(traits: Table, sums: Table, controls: Table) -> None:
+def _move_threshold(state: Table, sums: Table, controls: Controls) -> None:
     slope = get(sums, THRESHOLD_SLOPE)
-    moment = _blend(traits, THRESHOLD_MOMENT, slope * slope, controls[MOMENT_BLEND])
-    change = clamp(slope * inverse_sqrt(moment + _QUIET), TWO) * controls[THRESHOLD_RATE]
-    put(traits, THRESHOLD, get(traits, THRESHOLD) * (ONE + change))
+    moment = _blend(state, THRESHOLD_MOMENT, slope * slope, controls.moment_blend)
+    change = clamp(slope * inverse_sqrt(moment + _QUIET), TWO) * controls.threshold_rate
+    put(state, THRESHOLD, get(state, THRESHOLD) * (ONE + change))
 
 
 @shared
 def move_node(
     plan: Plan,
     factors: Table,
-    controls: Table,
+    controls: Controls,
     position: Table,
-    traits: Table,
+    state: Table,
     chart: Table,
     sums: Table,
     here: Table,
@@ -232,46 +233,54 @@ def move_node(
     """Step against the gradient in ``sums``, and follow the radii's last change."""
     step = SUMS_HEAD + 2 * len(plan.kinds)  # the step takes the gradient's place
     squared_gradient = _finish_gradient(plan, factors, chart, sums, here)
-    rate = get(traits, MOBILITY) * -controls[RATE]
-    if controls[MOMENT_BLEND] > ZERO:
-        moment = _blend(traits, SECOND_MOMENT, squared_gradient, controls[MOMENT_BLEND])
+    rate = get(state, MOBILITY) * -controls.rate
+    if controls.moment_blend > ZERO:
+        moment = _blend(state, SECOND_MOMENT, squared_gradient, controls.moment_blend)
         rate *= inverse_sqrt(moment + _QUIET)
-    if controls[THRESHOLD_RATE] > ZERO:
-        _move_threshold(traits, sums, controls)
+    if controls.threshold_rate > ZERO:
+        _move_threshold(state, sums, controls)
     for factor in range(len(plan.kinds)):
         kind, start, row = plan.kinds[factor], plan.starts[factor], plan.chart_starts[factor]
-        width, swell = plan.starts[factor + 1] - start, factors[SWELL, factor]
+        width, radius_step = plan.starts[factor + 1] - start, factors[RADIUS_STEP, factor]
         unit_rate = rate * (ONE / factors[RADIUS, factor])
         for at in range(start, start + width):
-            momentum = _blend(traits, MOMENTUM + at, get(sums, step + at), controls[MOMENTUM_BLEND])
+            momentum = _blend(state, MOMENTUM + at, get(sums, step + at), controls.momentum_blend)
             put(sums, step + at, momentum * unit_rate)
         if kind == FLAT:
             for at in range(start, start + width):
                 put(position, at, get(position, at) + double(get(sums, step + at)))
         elif kind == HYPERBOLIC:
             conformal = get(chart, row + CONFORMAL)
-            inward = -TWO * swell * conformal * get(chart, row + DRIFT)
+            inward = -TWO * radius_step * conformal * get(chart, row + DRIFT)
             _add_multiple(sums, step + start, inward, here, start, width)
             _move_in_ball(
-                position, here, traits, start, width, sums, step + start, conformal, plan.wall
+                position,
+                here,
+                state,
+                start,
+                width,
+                sums,
+                step + start,
+                conformal,
+                plan.max_squared_norm,
             )
         else:
             # Towards the pole, by the sine of the distance from it.
-            _add_multiple(sums, step + start, get(here, start) * -swell, here, start, width)
-            put(sums, step + start, get(sums, step + start) + swell)
-            _move_on_sphere(position, here, traits, start, width, sums, step + start)
+            _add_multiple(sums, step + start, get(here, start) * -radius_step, here, start, width)
+            put(sums, step + start, get(sums, step + start) + radius_step)
+            _move_on_sphere(position, here, state, start, width, sums, step + start)
 
 
 @shared
-def move_radius(factors: Table, factor: int, slope: float, controls: Table) -> None:
+def move_radius(factors: Table, factor: int, slope: float, controls: Controls) -> None:
     """Finish the change of log radius that the nodes have just followed, and choose the next."""
-    radius = factors[RADIUS, factor] * math.exp(factors[SWELL, factor])
-    factors[RADIUS, factor], factors[SWELL, factor] = radius, 0.0
-    if controls[RADIUS_RATE] > 0.0:
+    radius = factors[RADIUS, factor] * math.exp(factors[RADIUS_STEP, factor])
+    factors[RADIUS, factor], factors[RADIUS_STEP, factor] = radius, 0.0
+    if controls.radius_rate > 0.0:
         momentum, moment = factors[RADIUS_MOMENTUM, factor], factors[RADIUS_MOMENT, factor]
         momentum += _RADIUS_BLEND * (slope - momentum)
-        moment += controls[RADIUS_MOMENT_BLEND] * (slope * slope - moment)
+        moment += controls.radius_moment_blend * (slope * slope - moment)
         factors[RADIUS_MOMENTUM, factor], factors[RADIUS_MOMENT, factor] = momentum, moment
-        swell = -controls[RADIUS_RATE] * momentum / math.sqrt(moment + 1e-30)
-        if radius < MAX_RADIUS if swell > 0.0 else radius > MIN_RADIUS:
-            factors[SWELL, factor] = swell
+        radius_step = -controls.radius_rate * momentum / math.sqrt(moment + 1e-30)
+        if radius < MAX_RADIUS if radius_step > 0.0 else radius > MIN_RADIUS:
+            factors[RADIUS_STEP, factor] = radius_step

@@ -12,12 +12,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from mixcurv._kernels.compile import INLINE
 from mixcurv._kernels.lanes import WIDTH, Lanes, Real, shuffle, spread, store
 
 TILE = 8
 Table: TypeAlias = Any
-
-_INLINE = {"forceinline": True, "_nrt": False}
 
 
 class SharedPartners(NamedTuple):
@@ -126,7 +125,7 @@ def add(table: Table, row: int, value: Real) -> None:
     table[row] += value
 
 
-@overload(get, jit_options=_INLINE, strict=False)
+@overload(get, jit_options=INLINE, strict=False)
 def _choose_get(table: Any, row: Any) -> Any:
     if isinstance(table, types.BaseNamedTuple):
         return lambda table, row: _spread_row(table.charts, row)
@@ -135,7 +134,7 @@ def _choose_get(table: Any, row: Any) -> Any:
     return lambda table, row: _load_row(table, row)
 
 
-@overload(put, jit_options=_INLINE, strict=False)
+@overload(put, jit_options=INLINE, strict=False)
 def _choose_put(table: Any, row: Any, value: Any) -> Any:
     if table.ndim == 1:
         return put
@@ -144,7 +143,7 @@ def _choose_put(table: Any, row: Any, value: Any) -> Any:
     return lambda table, row, value: store(table, (row, 0), value)
 
 
-@overload(add, jit_options=_INLINE, strict=False)
+@overload(add, jit_options=INLINE, strict=False)
 def _choose_add(table: Any, row: Any, value: Any) -> Any:
     if table.ndim == 1:
         return add

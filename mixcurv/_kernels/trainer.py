@@ -10,48 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # The first rows of a chart; each factor's rows follow.
-INVERSE_THRESHOLD, RANK_WEIGHT, CHART_HEAD = range(3)
+INVERSE_THRESHOLD, NODE_WEIGHT, CHART_HEAD = range(3)
 # The first rows of a hyperbolic factor in a chart: 1/(1 − |u|²), and how the node follows a change
 # of curvature. Then come the high and the low part of each coordinate.
 CONFORMAL, DRIFT, BALL_HEAD = range(3)
-
-# A node's float32 traits; its momentum follows.
-MOBILITY, SECOND_MOMENT, THRESHOLD, THRESHOLD_MOMENT, IMPORTANCE, MOMENTUM = range(6)
-
 # Rows of the sums that a node gathers from its partners in one step. Three runs of rows follow:
 # a factor's derivative in log radius, its pull along the node's own position, and the gradient.
 LOSS, PAIRS, THRESHOLD_SLOPE, SUMS_HEAD = range(4)
+# Rows of the two tables of `State.pack`.
+MOBILITY, SECOND_MOMENT, THRESHOLD, THRESHOLD_MOMENT, WEIGHT, MOMENTUM = range(6)
+RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, RADIUS_STEP = range(4)
 
-# Rows of the factors' own table.
-RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, SWELL, N_FACTOR_ROWS = range(5)
-
-# Columns of the schedule, which has a row for each step.
-(
-    RATE,  # the length of a step
-    MOMENTUM_BLEND,  # the newest gradient's share of the momentum
-    MOMENT_BLEND,  # and of the second moment; 0 turns Adam's scaling off
-    GAIN,  # the loss's slope is the residual times this,
-    LIMIT,  # up to this
-    MAX_WEIGHT,  # the most that 1/D may count for
-    POWER,  # the loss is |residual| to this power, 1 or 2
-    IS_SQUARED,  # whether the residual is (d/D)² − 1
-    NEAR_RANKING,  # the weight of the ranking loss for near pairs,
-    FAR_RANKING,  # for others,
-    APART,  # and for those with no path
-    MARGIN,  # its soft margin, as a share of the threshold
-    FADE,  # how soon it gives up on a pair beyond that
-    REPULSION,  # the weight of an intruder beside that of a stray neighbour
-    THRESHOLD_RATE,
-    IS_MEASURING,  # whether this step sums the loss and moves the radii
-    RADIUS_RATE,
-    RADIUS_MOMENT_BLEND,
-    N_CONTROLS,
-) = range(19)
-
-# A pair is described by 1/D. Zero leaves it out, and this value stands for a pair with no path.
-NO_PATH = np.float32(1e-30)
-BATCH = 32  # sources in a step, and fewer only if there are fewer nodes
-NEAR_SAMPLES = 16  # how many of its near pairs a node visits in a step
+# A step's batch has a column for each source: its row of the table of distances, and its node.
+TABLE_ROW, SOURCE_NODE = range(2)
+OWN_COMPONENT = -1  # in place of a node: each component has a source of its own in that row
+# A pair is described by 1/D. Zero leaves it out, and this value marks a stranger, whose distance
+# is not known.
+STRANGER = np.float32(1e-30)
+LISTED_SAMPLES = 16  # how many of its listed pairs a node visits in a step
 
 
 class Plan(NamedTuple):
@@ -61,21 +37,80 @@ class Plan(NamedTuple):
     starts: Any
     chart_starts: Any
     reach: float  # no point goes further than this from the origin of a unit hyperbolic factor
-    wall: float  # the squared Poincaré length at that distance
+    max_squared_norm: float  # of Poincaré coordinates at that distance
 
 
-class NearPairs(NamedTuple):
+class ListedPairs(NamedTuple):
     """The pairs that are visited far more often than others, as rows of a sparse matrix."""
 
     offsets: Any
     partners: Any
-    inverses: Any
-    roles: Any  # 1 if the partner is the node's neighbour, plus 2 if the node is the partner's
+    values: Any  # a row for each pair: 1/D, the link to the partner, and the link back
+    n_sources: int  # a node's loss is a mean over this many pairs
+
+
+class Components(NamedTuple):
+    """The sources of a graph that is not connected."""
+
+    labels: Any  # each node's component
+    shares: Any  # each component's size over the largest's
+    sources: Any  # (table rows, components)
+
+
+class Controls(NamedTuple):
+    """The settings of one step, or arrays of them for many."""
+
+    rate: Any = 0.0  # the length of a step
+    momentum_blend: Any = 0.0  # the newest gradient's share of the momentum
+    moment_blend: Any = 0.0  # and of the second moment; 0 turns Adam's scaling off
+    threshold_rate: Any = 0.0
+    radius_rate: Any = 0.0
+    radius_moment_blend: Any = 0.0
+    is_measuring: Any = 0.0  # whether this step sums the loss and moves the radii
+    # Those of the loss on distances:
+    power: Any = 0.0
+    is_squared: Any = 0.0
+    gain: Any = 0.0
+    limit: Any = 0.0
+    max_weight: Any = 0.0
+
+
+class Schedule(NamedTuple):
+    """A table with a row for each step: its `Controls`, then those of a term like ``term``."""
+
+    table: Any
+    term: Any
+
+    @classmethod
+    def of(cls, controls: Controls, term: Any) -> "Schedule":
+        table = np.stack(np.broadcast_arrays(*controls, *term or ()), axis=1).astype(np.float32)
+        return cls(table, term and term._make(np.zeros(len(term), np.float32)))
+
+    @property
+    def is_measuring(self) -> Any:
+        return self.table[:, Controls._fields.index("is_measuring")] > 0
 
 
 class State(NamedTuple):
-    """All that changes during a fit, on the host."""
+    """All that changes during a fit, on the host. All but the positions are float32."""
 
-    positions: Any  # (nodes, coordinates) float64
-    traits: Any  # (nodes, MOMENTUM + coordinates) float32
-    factors: Any  # (N_FACTOR_ROWS, factors) float32
+    positions: Any  # (nodes, coordinates)
+    momentum: Any
+    mobility: Any  # for each node: 1, or 0 if it is held in place
+    second_moment: Any
+    threshold: Any  # the one number that a node learns beside its position
+    threshold_moment: Any
+    weight: Any  # and one that is fixed; the objective's term says what these two mean
+    radii: Any  # for each factor
+    radius_momentum: Any
+    radius_moment: Any
+    radius_step: Any  # the change in log radius that the nodes are about to follow
+
+    def pack(self) -> tuple[Any, Any]:
+        """Give the kernels' tables, with a row for each node and a column for each factor."""
+        nodes = np.column_stack([*self[2 : 2 + MOMENTUM], self.momentum])
+        return nodes.astype(np.float32), np.array(self[2 + MOMENTUM :], np.float32)
+
+    @classmethod
+    def unpack(cls, positions: Any, nodes: Any, factors: Any) -> "State":
+        return cls(positions, nodes[:, MOMENTUM:], *nodes[:, :MOMENTUM].T, *factors)

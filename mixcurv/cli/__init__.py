@@ -11,10 +11,10 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from numba.core import event
 from tqdm.std import tqdm
 
 from mixcurv import DeviceError, MixcurvWarning, __version__
+from mixcurv._kernels.internals import on_first_compile
 from mixcurv.cli import curvature, embed, words
 from mixcurv.cli._options import spell_as_options
 
@@ -37,18 +37,9 @@ class _Parser(argparse.ArgumentParser):
         raise SystemExit(2)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the first run's wait, once, to someone at a terminal."""
-
-    is_said = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.is_said and sys.stderr.isatty():
-            self.is_said = True
-            tqdm.write("mixcurv: compiling kernels, which later runs will reuse", file=sys.stderr)
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+def _explain_the_wait() -> None:
+    if sys.stderr.isatty():
+        tqdm.write("mixcurv: compiling kernels, which later runs will reuse", file=sys.stderr)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -72,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings(action="default", category=MixcurvWarning):
         warnings.showwarning = lambda message, *_, **__: _report("warning", message)
         try:
-            with event.install_listener("numba:compile", _CompileNotice()):
+            with on_first_compile(_explain_the_wait):
                 arguments.run(arguments)
         except _USER_ERRORS as error:
             _report("error", error)

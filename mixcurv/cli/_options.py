@@ -72,7 +72,7 @@ def read_data(arguments: argparse.Namespace) -> Graph:
 
 
 def _size(graph: Graph) -> str:
-    if graph.adjacency is None:
+    if not graph.has_edges:
         return f"distances between {graph.n_nodes:,} nodes"
     size, lengths = f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges", graph.adjacency.data
     if (lengths == 1).all():

@@ -9,7 +9,7 @@ import mixcurv as mc
 from mixcurv._archive import check_writable, replace_atomically
 from mixcurv._checks import warn
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
-from mixcurv.optimize._schedule import OBJECTIVES
+from mixcurv.optimize._objectives import OBJECTIVES
 from mixcurv.selection._search import DEFAULT_DIM
 
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg")

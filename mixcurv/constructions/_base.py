@@ -30,9 +30,9 @@ def _extreme_ratios(points: Embedding, core: Graph, threads: int | None) -> tupl
     least, greatest = math.inf, 0.0
     for part in spans(core.n_nodes, max(64, _BLOCK_PAIRS // core.n_nodes)):
         rows = np.arange(part.start, part.stop)
-        true = core.distances(rows, threads=threads)
+        true = core._distance_rows(rows, threads=threads)
         true[rows - part.start, rows] = np.nan
-        ratios = points.distances(rows, threads=threads) / true
+        ratios = points._distance_rows(rows, threads=threads) / true
         least, greatest = min(least, np.nanmin(ratios)), max(greatest, np.nanmax(ratios))
     return float(least), float(greatest)
 

@@ -107,21 +107,26 @@ class Construction:
         self,
         sources: Iterable[Label] | None = None,
         *,
+        labels: Iterable[Label] | None = None,
         device: Device = "cpu",
         threads: int | None = None,
     ) -> FloatArray:
         """Give a row of distances to every point, for each source or for all of them.
 
-        As in `Graph.distances`, an integer source is a row, and any other is a label.
+        As in `Graph.distances`, an integer is a row in ``sources``, and a label in ``labels``.
         """
+        return self._distance_rows(self._index.source_rows(sources, labels), device, threads)
+
+    def _distance_rows(
+        self, rows: IntArray, device: Device = "cpu", threads: int | None = None
+    ) -> FloatArray:
         backend = select_backend(device, threads)
-        rows = self._index.source_rows(sources)
         tables = 1 if self.base is None else 2
         work = f"{len(rows):,} rows"
         require_memory(8.0 * tables * len(rows) * len(self), work, "pass fewer sources")
         out = self._forest.distances(backend, rows)
         if self.base is not None and self._anchors is not None:
-            across = self.base.distances(self._anchors[rows], device=device, threads=threads)
+            across = self.base._distance_rows(self._anchors[rows], device, threads)
             for row, between_anchors in zip(out, across, strict=True):
                 row += between_anchors[self._anchors]
         return out

@@ -12,7 +12,7 @@ from mixcurv._progress import progress_bar
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.graphs._build import symmetric_adjacency
-from mixcurv.graphs._derived import merge_coincident, nearest_neighbors
+from mixcurv.graphs._derived import merge_coincident, near_arcs
 
 _MATRIX_NEIGHBORS = 10
 _BLOCK_ENTRIES = 2**22
@@ -32,9 +32,9 @@ class Wedges:
         self.backend = backend
         self.graph, self.rows = merge_coincident(graph)
         self.adjacency = self.graph.adjacency
-        if self.adjacency is None:
+        if not graph.has_edges:
             _refuse_gaps(self.graph)
-        self._uses_edges = self.adjacency is not None and neighbors is None
+        self._uses_edges = graph.has_edges and neighbors is None
         if not self._uses_edges:
             self.adjacency = self._nearest_neighbor_graph(neighbors or _MATRIX_NEIGHBORS)
         self.degrees = np.diff(self.adjacency.indptr)
@@ -52,7 +52,7 @@ class Wedges:
 
     def distances(self, tails: IntArray, heads: IntArray) -> FloatArray:
         """Measure pairs of different nodes that are at most two neighbours apart."""
-        if self.graph.adjacency is None:
+        if not self.graph.has_edges:
             return self.graph._matrix[tails, heads]
         edges = self.graph.adjacency
         if self._uses_edges and self.graph._search.is_uniform:
@@ -114,9 +114,7 @@ class Wedges:
 
         So points on a line make a path, and an unweighted graph's distances give back its edges.
         """
-        near = nearest_neighbors(self.backend, self.graph, k).tocoo()
-        order = np.lexsort((near.data, near.row))
-        tails, heads, lengths = near.row[order], near.col[order], near.data[order]
+        tails, heads, lengths, _ = near_arcs(self.backend, self.graph, k)
         nearest = np.searchsorted(tails, tails)
         arcs = np.arange(len(tails))
         for rank in range(min(k, self.graph.n_nodes) - 1):

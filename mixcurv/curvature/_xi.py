@@ -43,7 +43,7 @@ def triangle_xi(data: GraphLike, m: Label, b: Label, c: Label, a: Label | None =
     """
     graph = as_graph(data)
     corners = graph._index.rows([m, b, c])
-    to_m, to_b, to_c = graph.distances(corners)
+    to_m, to_b, to_c = graph._distance_rows(corners)
     sides = np.array([to_m[corners[1]], to_m[corners[2]], to_b[corners[2]]])
     if not ((sides > 0) & (sides < np.inf)).all():
         raise ValueError(f"{m!r}, {b!r} and {c!r} must be three different, connected points")

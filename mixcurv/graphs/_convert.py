@@ -51,7 +51,7 @@ def as_graph(data: GraphLike, *, weights: Weights = None, largest_component: boo
         return read_graph(data, weights=weights, largest_component=largest_component)
     if not isinstance(data, Graph):
         return settle_components(_convert(data, weights), largest_component)
-    if data.adjacency is None:
+    if not data.has_edges:
         check_no_weights(weights)
     elif weights not in (None, "length"):
         data = graph_from_edges(data.labels, *data._edges(), weights=weights)

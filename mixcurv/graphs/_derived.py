@@ -1,20 +1,27 @@
 """Graphs made from other graphs."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from mixcurv._kernels.backend import Backend, spans
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._kernels.cpu.neighborhoods import search_neighborhoods
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.graphs._build import symmetric_adjacency, twin_rows
 from mixcurv.graphs._graph import Graph
 
 _BLOCK_ENTRIES = 2**22
+_SEARCH_EDGES = 2**27  # shared among all nodes' searches: exact for all but huge or dense graphs
+_EDGES_PER_NODE = 8  # the least that a search may follow, for each node that it looks for
+_MAX_TIES = 256  # or all the leaves of a hub would list one another
+
+Arcs: TypeAlias = tuple[IntArray, IntArray, FloatArray, BoolArray]  # last: which are neighbours
 
 
 def merge_coincident(graph: Graph) -> tuple[Graph, IntArray]:
     """Make one node of those at distance zero. Give that graph, and each old node's row in it."""
-    if graph.adjacency is None:
+    if not graph.has_edges:
         groups = twin_rows(graph._matrix)
     elif graph.adjacency.data.all():
         groups = np.arange(graph.n_nodes)
@@ -26,7 +33,7 @@ def merge_coincident(graph: Graph) -> tuple[Graph, IntArray]:
     kept, rows = np.unique(groups, return_index=True, return_inverse=True)[1:]
     if len(kept) == graph.n_nodes:
         return graph, np.arange(graph.n_nodes)
-    if graph.adjacency is None:
+    if not graph.has_edges:
         return graph._subgraph(kept), rows
     adjacency = symmetric_adjacency(len(kept), rows[tails], rows[heads], lengths)
     return Graph([graph.labels[row] for row in kept.tolist()], adjacency), rows
@@ -44,13 +51,46 @@ def nearest_in_rows(distances: FloatArray, k: int) -> tuple[IntArray, IntArray]:
     return rows, columns
 
 
-def nearest_neighbors(backend: Backend, graph: Graph, k: int) -> csr_array:
-    """Give the distances from each node to its ``k`` nearest, as rows of a sparse matrix."""
+def near_arcs(backend: Backend, graph: Graph, k: int | None, n_rivals: int = 0) -> Arcs:
+    """List each node's neighbours, and then ``n_rivals`` more of the nodes nearest to it.
+
+    Neighbours are its ``k`` nearest and any tied with those, or for None the ends of its edges.
+    """
+    if graph.has_edges:
+        tails, heads, distances, across = _search_edges(backend, graph, k or 0, n_rivals)
+    else:
+        tails, heads, distances = _search_rows(graph, (k or 0) + n_rivals)
+    if k is None:
+        edges = graph.adjacency.tocoo()
+        is_edge = np.arange(edges.nnz + len(tails)) < edges.nnz
+        return np.r_[edges.row, tails], np.r_[edges.col, heads], np.r_[across, distances], is_edge
+    first, last = np.searchsorted(tails, tails), np.searchsorted(tails, tails, "right") - 1
+    return tails, heads, distances, distances <= distances[np.minimum(first + k - 1, last)]
+
+
+def _search_rows(graph: Graph, k: int) -> list[Any]:
     found = []
-    for part in spans(graph.n_nodes, max(64, _BLOCK_ENTRIES // graph.n_nodes)):
-        block = np.empty((part.stop - part.start, graph.n_nodes))
-        graph._fill_distances(backend, np.arange(part.start, part.stop), block)
-        rows, columns = nearest_in_rows(block, k)
-        found.append((block[rows, columns], rows + part.start, columns))
-    distances, rows, columns = map(np.concatenate, zip(*found, strict=True))
-    return csr_array((distances, (rows, columns)), shape=(graph.n_nodes, graph.n_nodes))
+    for part in spans(graph.n_nodes, _BLOCK_ENTRIES // graph.n_nodes):
+        rows, columns = nearest_in_rows(graph._matrix[part], k)
+        distances = graph._matrix[part][rows, columns]
+        order = np.lexsort((distances, rows))
+        found.append((rows[order] + part.start, columns[order], distances[order]))
+    return list(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _search_edges(backend: Backend, graph: Graph, k: int, n_rivals: int) -> list[Any]:
+    adjacency, k = graph.adjacency, min(k, graph.n_nodes)
+    offsets, heads = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
+    budget = max(_SEARCH_EDGES // graph.n_nodes, _EDGES_PER_NODE * (k + n_rivals))
+    across, width = np.empty(len(heads)), k + n_rivals + _MAX_TIES * (k > 0)
+
+    def search(part: slice) -> tuple[Any, ...]:
+        apart = np.zeros((part.stop - part.start, width))
+        others = np.zeros(apart.shape, np.int32)
+        search_neighborhoods(
+            offsets, heads, adjacency.data, k, n_rivals, budget, part.start, across, others, apart
+        )
+        return apart.nonzero()[0].astype(np.int32) + part.start, others[apart > 0], apart[apart > 0]
+
+    found = backend.map(search, spans(graph.n_nodes, 2 * _BLOCK_ENTRIES // max(budget, width)))
+    return [*map(np.concatenate, zip(*found, strict=True)), across]

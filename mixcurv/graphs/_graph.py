@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from mixcurv._checks import require_memory
 from mixcurv._kernels.backend import Backend, select_backend
@@ -19,13 +19,17 @@ from mixcurv.graphs._paths import PathSearch
 class Graph:
     """Labels with edges, or labels with distances. `read_graph` and `as_graph` make one.
 
+    With edges, distances are shortest paths. Without, they are a matrix, used as given.
+
     Attributes
     ----------
     labels : list
         In the order of the input.
+    has_edges : bool
+        Which of the two it holds.
     adjacency : scipy.sparse.csr_array or None
         The symmetric matrix of edge lengths, in which a stored zero is an edge of length 0.
-        None when the input was a distance matrix.
+        None without edges.
 
     Examples
     --------
@@ -37,12 +41,12 @@ class Graph:
     """
 
     def __init__(self, labels: list[Label], lengths: csr_array | FloatArray) -> None:
-        self.labels = labels
-        self.adjacency: Any = None if isinstance(lengths, np.ndarray) else lengths
-        self._matrix: Any = lengths if isinstance(lengths, np.ndarray) else None
+        self.labels, self.has_edges = labels, not isinstance(lengths, np.ndarray)
+        self.adjacency: Any = lengths if self.has_edges else None
+        self._matrix: Any = None if self.has_edges else lengths
 
     def __repr__(self) -> str:
-        if self.adjacency is None:
+        if not self.has_edges:
             return f"Graph({self.n_nodes:,} nodes, distance matrix)"
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
 
@@ -54,19 +58,25 @@ class Graph:
     @property
     def n_edges(self) -> int:
         """The number of undirected edges; for a distance matrix, the number of pairs."""
-        if self.adjacency is None:
+        if not self.has_edges:
             return self.n_nodes * (self.n_nodes - 1) // 2
         return int(self.adjacency.nnz // 2)
 
     def distances(
-        self, sources: Iterable[Label] | None = None, *, threads: int | None = None
+        self,
+        sources: Iterable[Label] | None = None,
+        *,
+        labels: Iterable[Label] | None = None,
+        threads: int | None = None,
     ) -> FloatArray:
         """Give a row of distances to every node, for each source or for all of them.
 
-        An integer source is a row (a position in `labels`), and any other is a label. Nodes with
-        no path between them are infinitely far apart.
+        An integer in ``sources`` is a row (a position in `labels`), and anything else is a label.
+        In ``labels``, integers are labels too. Nodes with no path are infinitely far apart.
         """
-        rows = self._index.source_rows(sources)
+        return self._distance_rows(self._index.source_rows(sources, labels), threads)
+
+    def _distance_rows(self, rows: IntArray, threads: int | None = None) -> FloatArray:
         require_memory(
             8.0 * len(rows) * self.n_nodes,
             f"{len(rows):,} rows of {self.n_nodes:,} distances",
@@ -79,12 +89,31 @@ class Graph:
     def _fill_distances(
         self, backend: Backend, rows: IntArray, out: NDArray[np.floating], unit: float = 1.0
     ) -> None:
-        """Write rows of distances, as multiples of ``unit``, into float32 or float64."""
-        if self.adjacency is None:
-            for position, source in enumerate(rows):
-                out[position] = self._matrix[source] / unit
-        else:
+        """Write rows of distances, as multiples of ``unit``, into float32 or float64.
+
+        ``rows`` may have a column for each component, and then each node has its own source.
+        """
+        if self.has_edges:
             self._search.fill(backend, rows, out, unit)
+            return
+        for position, source in enumerate(rows):
+            own = (source[self._components], np.arange(self.n_nodes)) if source.size > 1 else source
+            out[position] = self._matrix[own] / unit
+
+    def _shortest(self) -> float:
+        """Give the least positive distance."""
+        rows = [self.adjacency.data] if self.has_edges else self._matrix
+        return min(float(row.min(initial=np.inf, where=row > 0)) for row in rows)
+
+    def _nearest_of(self, known: IntArray) -> tuple[IntArray, FloatArray]:
+        """Give, for every node, the nearest of the known ones and how far that is."""
+        if self.has_edges:
+            found = dijkstra(self.adjacency, indices=known, min_only=True, return_predecessors=True)
+            return np.maximum(found[2], 0), found[0]
+        nearest = np.arange(self.n_nodes)
+        for node in np.setdiff1d(nearest, known):
+            nearest[node] = known[self._matrix[node, known].argmin()]
+        return nearest, self._matrix[np.arange(self.n_nodes), nearest]
 
     def _edges(self) -> tuple[IntArray, IntArray, FloatArray]:
         """Give each edge once: its lower row, its higher row and its length."""
@@ -94,7 +123,7 @@ class Graph:
 
     def _subgraph(self, rows: IntArray) -> "Graph":
         labels = [self.labels[row] for row in rows.tolist()]
-        if self.adjacency is None:
+        if not self.has_edges:
             return Graph(labels, self._matrix[np.ix_(rows, rows)])
         return Graph(labels, self.adjacency[rows][:, rows].sorted_indices())
 
@@ -109,7 +138,7 @@ class Graph:
     @cached_property
     def _components(self) -> IntArray:
         """Each node's connected component, numbered from 0."""
-        if self.adjacency is not None:
+        if self.has_edges:
             return connected_components(self.adjacency, directed=False)[1]
         if self._matrix.max() < np.inf:
             return np.zeros(self.n_nodes, np.int32)

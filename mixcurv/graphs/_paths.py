@@ -30,7 +30,7 @@ class PathSearch:
     def fill(
         self, backend: Backend, rows: IntArray, out: NDArray[np.floating], unit: float
     ) -> None:
-        sources = np.ascontiguousarray(rows, np.int64)
+        sources = np.ascontiguousarray(rows if rows.ndim == 2 else rows[:, None], np.int64)
         search: Callable[..., None] = paths.dijkstra
         size = _TASK_EDGES // (len(self._neighbors) + len(self._offsets))
         if self._is_shallow and len(sources) > 4:

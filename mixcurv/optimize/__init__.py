@@ -1,1 +1,1 @@
-"""One fit: its data, its start, its schedule and the training loop. Nothing here is public."""
+"""One fit: its objective, pairs, start, schedule and training loop. Nothing here is public."""

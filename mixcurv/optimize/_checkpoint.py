@@ -9,26 +9,32 @@ from typing import Any
 import numpy as np
 
 from mixcurv._archive import Archive, blame_file, check_writable, read_archive, write_archive
-from mixcurv._kernels.trainer import MOMENTUM, N_FACTOR_ROWS, State
+from mixcurv._kernels.trainer import State
 from mixcurv._types import FilePath
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.optimize._coordinates import make_plan
-from mixcurv.optimize._fit import Snapshot
-from mixcurv.optimize._schedule import Settings
+from mixcurv.optimize._settings import Settings
+from mixcurv.optimize._state import Snapshot
 
 _INTERVAL = 5.0  # seconds of work that a kill may cost,
 _WORK_PER_SAVE = 20  # unless saving would then take more than one part in this many
 
 
-def _fingerprint(graph: Graph) -> str:
+def fingerprint(*arrays: Any) -> str:
     digest = hashlib.sha256()
-    if graph.adjacency is None:
-        digest.update(np.ascontiguousarray(graph._matrix, "<f8").data)
-    else:
-        for array, kind in zip(graph._edges(), ("<i8", "<i8", "<f8"), strict=True):
-            digest.update(np.ascontiguousarray(array, kind).data)
-    return f"{graph.n_nodes}:{digest.hexdigest()}"
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, "<f8" if array.dtype.kind == "f" else "<i8").data)
+    return digest.hexdigest()
+
+
+def _from_version_1(header: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Name the columns of its two tables. It did not record which embedding ``init`` was."""
+    nodes = "mobility", "second_moment", "threshold", "threshold_moment", "weight"
+    factors = "radii", "radius_momentum", "radius_moment", "radius_step"
+    arrays.update(zip(nodes, arrays["traits"].T, strict=False), momentum=arrays["traits"][:, 5:])
+    arrays.update(zip(factors, arrays["factors"], strict=True))
+    header["info"] = header["settings"]
 
 
 class Checkpoint:
@@ -38,55 +44,65 @@ class Checkpoint:
     ----------
     snapshot : Snapshot or None
         What the file held, if it existed.
-    seed : int
-    settings : Settings
-        Those of that fit, which hold even if the defaults have changed since.
+    seed, settings
+        Those of that call, which hold even if the defaults have changed since.
     """
 
-    def __init__(self, path: FilePath, graph: Graph, arguments: Mapping[str, Any]) -> None:
-        self._path = check_writable(path)
-        self._call = {**arguments, "data": _fingerprint(graph)}
+    def __init__(
+        self,
+        path: FilePath,
+        graph: Graph,
+        arguments: Mapping[str, Any],
+        seed: int,
+        settings: Settings,
+    ) -> None:
+        self._path, self.seed, self.settings = check_writable(path), seed, settings
+        data = fingerprint(*graph._edges() if graph.has_edges else [graph._matrix])
+        self._call = {**arguments, "data": f"{graph.n_nodes}:{data}"}
         self._due = 0.0
-        self.snapshot: Snapshot | None = None
-        if self._path.exists():
-            self._read(path, graph.n_nodes)
+        self.snapshot = self._read(path, graph.n_nodes) if self._path.exists() else None
 
-    def _read(self, path: FilePath, n_nodes: int) -> None:
+    def _read(self, path: FilePath, n_nodes: int) -> Snapshot:
         archive = read_archive(path)
         if archive.kind != "checkpoint":
             raise ValueError(f"{path} holds a saved {archive.kind}, not a checkpoint; pick another")
         with blame_file(path):
-            header, arrays = archive.header, archive.arrays
+            header, arrays = dict(archive.header), dict(archive.arrays)
             changed = [name for name, value in header["call"].items() if self._call[name] != value]
             if not changed:
+                if archive.version == 1:
+                    _from_version_1(header, arrays)
+                self.seed, self.settings = int(header["seed"]), Settings(**header["info"])
                 space = Space(header["signature"])
-                plan = make_plan(space, float(header["reach"]))
-                width = plan.starts[-1]
-                state = State(
-                    arrays["positions"].astype(np.float64).reshape(n_nodes, width),
-                    arrays["traits"].astype(np.float32).reshape(n_nodes, MOMENTUM + width),
-                    arrays["factors"].astype(np.float32).reshape(N_FACTOR_ROWS, len(plan.kinds)),
-                )
-                self.snapshot = Snapshot(space, plan, state, int(header["step"]), arrays["history"])
-                self.seed, self.settings = int(header["seed"]), Settings(**header["settings"])
-        if changed:
-            raise ValueError(
-                f"{path} is the checkpoint of a fit with different {' and '.join(changed)}; repeat "
-                "that call to resume it, or choose another path"
-            )
+                state = State(*(arrays[name] for name in State._fields))
+                # The kernels check no bounds.
+                shape = n_nodes, make_plan(space).starts[-1]
+                if not (state.positions.shape == state.momentum.shape == shape) or (
+                    state.pack()[1].shape != (4, len(space.factors))
+                ):
+                    raise ValueError("its arrays have the wrong shapes")
+                return Snapshot(
+                    space, float(header["reach"]), Settings(**header["settings"]),
+                    state, int(header["step"]), arrays["history"],
+                )  # fmt: skip
+        raise ValueError(
+            f"{path} is the checkpoint of a fit with different {' and '.join(changed)}; repeat "
+            "that call to resume it, or choose another path"
+        )
 
     @property
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def save(self, snapshot: Snapshot, seed: int, settings: Settings) -> None:
+    def save(self, snapshot: Snapshot) -> None:
         began = time.monotonic()
         header = {
             "call": self._call,
-            "seed": seed,
-            "settings": asdict(settings),
+            "seed": self.seed,
+            "info": asdict(self.settings),
+            "settings": asdict(snapshot.settings),
             "signature": snapshot.space.signature,
-            "reach": snapshot.plan.reach,
+            "reach": snapshot.reach,
             "step": snapshot.step,
         }
         arrays = {**snapshot.state._asdict(), "history": snapshot.history}

@@ -39,15 +39,15 @@ def lengths(rows: FloatArray) -> FloatArray:
     return np.sqrt(np.square(rows).sum(axis=1, keepdims=True) + 1e-300)
 
 
-def within_wall(plan: Plan, ball: FloatArray) -> FloatArray:
-    return ball * np.minimum(1, math.sqrt(plan.wall) / lengths(ball))
+def within_reach(plan: Plan, ball: FloatArray) -> FloatArray:
+    return ball * np.minimum(1, math.sqrt(plan.max_squared_norm) / lengths(ball))
 
 
 def to_positions(plan: Plan, space: Space, points: FloatArray, unit: float) -> FloatArray:
     parts = []
     for kind, part in zip(plan.kinds, space.split(points), strict=True):
         if kind == HYPERBOLIC:
-            parts.append(within_wall(plan, part[:, 1:] / (1 + part[:, :1])))
+            parts.append(within_reach(plan, part[:, 1:] / (1 + part[:, :1])))
         else:
             parts.append(part / (unit if kind == FLAT else lengths(part)))
     return np.hstack(parts)
@@ -75,24 +75,18 @@ def displace(plan: Plan, radii: FloatArray, positions: FloatArray, by: FloatArra
             angle = lengths(step)
             moved[:, columns] = np.cos(angle) * at + np.sin(angle) / angle * step
         elif kind == HYPERBOLIC:
-            step = within_wall(plan, step * np.tanh(lengths(step) / 2) / lengths(step))
+            step = within_reach(plan, step * np.tanh(lengths(step) / 2) / lengths(step))
             at_squared, step_squared = lengths(at) ** 2, lengths(step) ** 2
             divisor = 1 + 2 * (at * step).sum(axis=1, keepdims=True) + at_squared * step_squared
             shift = (1 - at_squared) * (step + step_squared * at) / divisor
-            moved[:, columns] = within_wall(plan, at + shift)
+            moved[:, columns] = within_reach(plan, at + shift)
         else:
             moved[:, columns] = at + step
     return moved
 
 
-def origins(plan: Plan, count: int) -> FloatArray:
-    positions = np.zeros((count, plan.starts[-1]))
-    positions[:, plan.starts[:-1][plan.kinds == SPHERICAL]] = 1
-    return positions
-
-
-def default_radii(plan: Plan) -> FloatArray:
-    return np.where(plan.kinds == FLAT, 1.0, 0.5)
+def default_radii(space: Space) -> FloatArray:
+    return np.where(space._layout.kinds == FLAT, 1.0, 0.5)
 
 
 def scaled_space(space: Space, radii: FloatArray) -> Space:

@@ -278,6 +278,6 @@ def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
     """Give each edge as two rows of the embedding."""
     weights: Weights = "ignore" if hasattr(data, "is_multigraph") else None  # none are drawn
     graph = None if data is None else as_graph(data, weights=weights)
-    if graph is None or graph.adjacency is None:
+    if graph is None or not graph.has_edges:
         return np.empty((0, 2), np.int64)
     return covering_rows(embedding.labels, graph.labels)[np.column_stack(graph._edges()[:2])]

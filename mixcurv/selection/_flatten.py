@@ -31,7 +31,7 @@ def flat_factors(embedding: Embedding) -> list[int]:
     )
 
 
-def flatten(embedding: Embedding, index: int) -> tuple[Space, np.ndarray]:
+def flatten(embedding: Embedding, index: int) -> Embedding:
     """Replace a factor by its tangent space. Flat factors become one, which comes last."""
     factors, parts = embedding.space.factors, embedding.space.split(embedding.points)
     parts[index] = factor_embedding(embedding, index).tangent_features()
@@ -40,4 +40,4 @@ def flatten(embedding: Embedding, index: int) -> tuple[Space, np.ndarray]:
     shapes = [(factors[place].kind, factors[place].dim) for place in curved]
     signature = format_signature([*shapes, ("E", sum(factors[place].dim for place in flat))])
     space = Space(signature, [*(factors[place].curvature for place in curved), 0])
-    return space, np.hstack([parts[place] for place in curved + flat])
+    return Embedding(space, np.hstack([parts[place] for place in curved + flat]))

@@ -9,19 +9,13 @@ import math
 import numpy as np
 
 from mixcurv._embedding import Embedding
-from mixcurv._types import Float32Array, FloatArray
+from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.geometry._signature import format_signature
-from mixcurv.optimize._coordinates import (
-    displace,
-    factor_columns,
-    lengths,
-    make_plan,
-    scaled_space,
-    to_points,
-    to_positions,
-)
-from mixcurv.optimize._start import Start, principal_coordinates
+from mixcurv.optimize._coordinates import factor_columns, lengths, make_plan, to_positions
+from mixcurv.optimize._init import displaced
+from mixcurv.optimize._multistart import principal_coordinates
+from mixcurv.optimize._state import Start
 from mixcurv.selection._flatten import factor_embedding, flat_factors
 
 _KINDS = "HS", "HH", "SS", "HHS", "HSS", "HHH", "HHSS"
@@ -50,9 +44,9 @@ def _principal_axes(part: Embedding) -> tuple[FloatArray, FloatArray]:
     return turned, spreads[::-1][int(is_sphere) :]
 
 
-def squeeze(roomy: Space, fit: Start, dim: int) -> tuple[Space, Start]:
+def squeeze(fit: Start, dim: int) -> Start:
     """Keep the ``dim`` axes of a fit along which its points spread furthest."""
-    whole = Embedding(scaled_space(roomy, fit.radii), to_points(make_plan(roomy), fit.positions, 1))
+    roomy, whole = fit.space, Embedding(*fit.in_units())
     axes = [_principal_axes(factor_embedding(whole, index)) for index in range(len(roomy.factors))]
     owners = np.concatenate(
         [np.full(len(spreads), index) for index, (_, spreads) in enumerate(axes)]
@@ -69,35 +63,35 @@ def squeeze(roomy: Space, fit: Start, dim: int) -> tuple[Space, Start]:
             arcs = lengths(part := axes[index][0][:, : dims[index]])
             parts += [np.cosh(arcs), np.sinh(arcs) / arcs * part]
     space = Space(format_signature((roomy.factors[index].kind, dims[index]) for index in kept))
-    return space, Start(to_positions(make_plan(space), space, np.hstack(parts), 1), fit.radii[kept])
+    return Start(space, to_positions(make_plan(space), space, np.hstack(parts), 1), fit.radii[kept])
 
 
-def widen(space: Space, fit: Start, rng: np.random.Generator) -> tuple[Space, Start]:
+def widen(fit: Start, rng: np.random.Generator) -> Start:
     """Give every factor of a fit room to spare."""
-    wider = Space(format_signature((factor.kind, factor.dim + _WIDER) for factor in space.factors))
-    parts = [fit.positions[:, columns] for _, columns in factor_columns(make_plan(space))]
+    factors = fit.space.factors
+    wider = Space(format_signature((factor.kind, factor.dim + _WIDER) for factor in factors))
+    parts = [fit.positions[:, columns] for _, columns in factor_columns(fit.plan)]
     positions = np.hstack([np.pad(part, [(0, 0), (0, _WIDER)]) for part in parts])
     noise = rng.normal(scale=_STIR, size=positions.shape)
-    return wider, Start(displace(make_plan(wider), fit.radii, positions, noise), fit.radii)
+    return displaced(Start(wider, positions, fit.radii), noise)
 
 
-def wrap_flat_factors(space: Space, fit: Start, true: Float32Array) -> tuple[Space, Start] | None:
+def wrap_flat_factors(fit: Start, true: FloatArray) -> Start | None:
     """Replace the factors that went flat by one sphere, fitted to what the others leave over.
 
     Beside larger factors, a sphere is easily mistaken for flat space.
     """
-    plan, shapes = make_plan(space), [(factor.kind, factor.dim) for factor in space.factors]
-    whole = Embedding(scaled_space(space, fit.radii), to_points(plan, fit.positions, 1))
+    plan, shapes = fit.plan, [(factor.kind, factor.dim) for factor in fit.space.factors]
+    whole = Embedding(*fit.in_units())
     kept = np.setdiff1d(np.arange(len(shapes)), flat_factors(whole))
     if len(kept) == len(shapes):
         return None
     explained = sum(factor_embedding(whole, index).distances(threads=1) ** 2 for index in kept)
-    dim = space.dim - sum(shapes[index][1] for index in kept)
+    dim = fit.space.dim - sum(shapes[index][1] for index in kept)
     rest = principal_coordinates(np.sqrt(np.maximum(true**2 - explained, 0)), dim + 1) + 1e-9
     # Arcs are longer than chords, so the points lie outside the true sphere.
     radius = max(float(lengths(rest).mean()) * 2 / math.pi, _STIR)
     parts = [fit.positions[:, plan.starts[index] : plan.starts[index + 1]] for index in kept]
-    return (
-        Space(format_signature([*(shapes[index] for index in kept), ("S", dim)])),
-        Start(np.hstack([*parts, rest / lengths(rest)]), np.append(fit.radii[kept], radius)),
-    )
+    space = Space(format_signature([*(shapes[index] for index in kept), ("S", dim)]))
+    positions = np.hstack([*parts, rest / lengths(rest)])
+    return Start(space, positions, np.append(fit.radii[kept], radius))

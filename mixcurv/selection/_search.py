@@ -1,12 +1,12 @@
 """The search: many cheap trials, then fewer and longer ones."""
 
-import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mixcurv._checks import check_count
-from mixcurv._embedding import Embedding
-from mixcurv._kernels.backend import select_backend
+from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._progress import progress_bar
 from mixcurv._types import Device, Seed
 from mixcurv.geometry import Space
@@ -15,13 +15,16 @@ from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._coordinates import scaled_space
-from mixcurv.optimize._request import check_neighbors, make_settings, require_fit_memory, whole_seed
-from mixcurv.optimize._schedule import Objective
+from mixcurv.optimize._diagnostics import warn_of_trouble
+from mixcurv.optimize._driver import Job
+from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
+from mixcurv.optimize._targets import require_fit_memory
 from mixcurv.selection._candidates import candidate_signatures
+from mixcurv.selection._executors import Mapper, check_executor, mapper
 from mixcurv.selection._flatten import flat_factors, flatten
 from mixcurv.selection._result import Candidate, SignatureSearch
 from mixcurv.selection._sample import by_size, try_on_sample
-from mixcurv.selection._trials import Job, Outcome, Runner, Trial, check_executor, trial_runner
+from mixcurv.selection._trials import Outcome, Trial, run_trial
 
 DEFAULT_DIM = 10
 DEFAULT_TRIALS = 4
@@ -36,7 +39,7 @@ def select_signature(
     data: GraphLike,
     dim: int = DEFAULT_DIM,
     *,
-    objective: Objective = "distortion",
+    objective: str = "distortion",
     neighbors: int | None = None,
     candidates: Iterable[str] | None = None,
     trials: int | None = None,
@@ -50,7 +53,8 @@ def select_signature(
     """Find the product of a given dimension that fits the data best, by trying them.
 
     Every candidate is fitted to a sample of the nodes, the best get a short fit of the whole
-    graph, and the best of those a long one. A factor whose curvature does nothing becomes flat.
+    graph, and the best of those a long one. Before that, a factor whose curvature does nothing
+    becomes flat.
 
     Parameters
     ----------
@@ -77,15 +81,16 @@ def select_signature(
     spaces, graph = candidate_spaces(dim, candidates), as_graph(data)
     settings = make_settings(graph.n_nodes, objective, steps=steps)
     distinct, rows = merge_coincident(graph)
-    job = Job(backend, distinct, settings, check_neighbors(neighbors, settings), whole_seed(seed))
-    with trial_runner(job, executor, threads) as runner:
-        best, leaderboard = search(
-            job, spaces, trials, runner, progress, is_open=candidates is None
-        )
-    whole = Embedding(
-        best.space, best.points[rows], graph.labels, history=best.history, info=job.info
-    )
-    return SignatureSearch(whole, leaderboard)
+    job = Job(backend, distinct, settings, check_neighbors(neighbors, objective), whole_seed(seed))
+    # Workers run side by side, so each takes one thread unless told otherwise.
+    remote = replace(job, backend=Backend(backend.device, threads or 1)) if executor else job
+    with mapper(partial(run_trial, remote), executor) as run:
+        final, others = search(job, spaces, trials, progress, run, is_open=candidates is None)
+        with progress_bar(1, "Embedding", "fit", progress):
+            (winner,) = run([final])
+    warn_of_trouble(job.targets, winner.last)
+    best = job.embedding(winner.last, rows, graph.labels)
+    return SignatureSearch(best, (Candidate(best.space, winner.score, "final"), *others))
 
 
 def candidate_spaces(dim: int, candidates: Iterable[str] | None = None) -> list[Space]:
@@ -103,15 +108,15 @@ def candidate_spaces(dim: int, candidates: Iterable[str] | None = None) -> list[
 
 def _entrants(job: Job, ranked: Sequence[Space], count: int) -> list[Space]:
     """Pick the best. The sample says little about ranking, so for that pick a variety."""
-    leaders = [group[0] for group in by_size(ranked)] if job.settings.ranks else []
+    leaders = [group[0] for group in by_size(ranked)] if job.targets.objective.score else []
     return list(dict.fromkeys([*leaders, *ranked]))[:count]
 
 
-def _simplify(job: Job, winner: Outcome, steps: int) -> Outcome:
+def _simplify(job: Job, winner: Outcome) -> Outcome:
     """Make factors flat, one by one, for as long as that costs next to nothing."""
     allowed = winner.score * (1 + _FLAT_TOLERANCE[0]) + _FLAT_TOLERANCE[1]
     while flat := flat_factors(winner.embedding):
-        flatter = job.run(Trial(*flatten(winner.embedding, flat[0]), steps))
+        flatter = run_trial(job, Trial(flatten(winner.embedding, flat[0]), _REFIT))
         if flatter.score > allowed:
             break
         winner = flatter
@@ -122,37 +127,34 @@ def search(
     job: Job,
     spaces: Sequence[Space],
     n_trials: int,
-    runner: Runner,
     progress: bool | None,
+    run: Mapper | None = None,
     is_open: bool = True,
-) -> tuple[Embedding, tuple[Candidate, ...]]:
-    """Give the best fit of the job's graph, unlabelled, and the leaderboard.
+) -> tuple[Trial, list[Candidate]]:
+    """Give the final fit, yet to be run, and the rest of the leaderboard.
 
     An open search may add products to ``spaces``.
     """
     require_fit_memory(job.graph.n_nodes, max(space.ambient_dim for space in spaces))
-    shares = _SHARES if job.graph.n_nodes < _LARGE_NODES else _LARGE_SHARES
-    short_steps, final_steps, refit_steps = (
-        math.ceil(share * job.settings.steps) for share in (*shares, _REFIT)
-    )
+    short_share, final_share = _SHARES if job.graph.n_nodes < _LARGE_NODES else _LARGE_SHARES
     with progress_bar(min(n_trials, len(spaces)) + 2, "Choosing a space", "fit", progress) as bar:
-        second, first = try_on_sample(job, spaces, n_trials, is_open)
+        sampled, glanced = try_on_sample(job, spaces, n_trials, is_open)
         bar.update()
-        entrants, short = _entrants(job, list(second), n_trials), {}
-        trials = [Trial(space, second[space], short_steps) for space in entrants]
-        for space, outcome in zip(entrants, runner(trials), strict=True):
+        entrants, short = _entrants(job, list(sampled), n_trials), {}
+        trials = [Trial(sampled[space], short_share) for space in entrants]
+        outcomes = run(trials) if run else map(partial(run_trial, job), trials)
+        for space, outcome in zip(entrants, outcomes, strict=True):
             short[space] = outcome
             bar.update()
-        entrants.sort(key=lambda space: short[space].score)
-        chosen = entrants[0]
-        (final,) = runner([Trial(chosen, second[chosen], final_steps)])
-        winner = _simplify(job, min(final, short[chosen], key=lambda fit: fit.score), refit_steps)
-
-    entries = {chosen: Candidate(winner.embedding.space, winner.score, "final")}
-    for space in entrants[1:]:
-        entries[space] = Candidate(short[space].embedding.space, short[space].score, "short")
-    for stage, starts in [("sample", second), ("glance", first)]:
+        chosen, *others = sorted(entrants, key=lambda space: short[space].score)
+        simpler = _simplify(job, short[chosen])
+    entries = {
+        space: Candidate(short[space].embedding.space, short[space].score, "short")
+        for space in [chosen, *others]
+    }
+    for stage, starts in [("sample", sampled), ("glance", glanced)]:
         for space, start in starts.items():
-            sampled = scaled_space(space, start.radii * job.problem.unit)
-            entries.setdefault(space, Candidate(sampled, float(start.loss), stage))
-    return winner.embedding, tuple(entries.values())
+            learned = scaled_space(space, start.radii * job.targets.unit)
+            entries.setdefault(space, Candidate(learned, float(start.loss), stage))
+    final = Trial(sampled[chosen] if simpler is short[chosen] else simpler.embedding, final_share)
+    return final, list(entries.values())[1:]

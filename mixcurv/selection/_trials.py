@@ -1,142 +1,55 @@
-"""Trial fits of the whole graph, here or on an executor's workers."""
+"""Trial fits of the whole graph."""
 
-import contextlib
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, TypeAlias
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.backend import Backend
-from mixcurv._metrics import evaluate
-from mixcurv.geometry import Space
-from mixcurv.graphs import Graph
-from mixcurv.optimize._coordinates import make_plan
-from mixcurv.optimize._fit import Fit, first_snapshot, space_and_points
-from mixcurv.optimize._near import neighbor_count
-from mixcurv.optimize._problem import Problem
-from mixcurv.optimize._schedule import OBJECTIVES, WARM_RATE, Settings
-from mixcurv.optimize._start import Start, extend, melt
-from mixcurv.optimize._warm import warm_start
+from mixcurv.optimize._driver import Job, fit, measure_loss
+from mixcurv.optimize._init import warm_start
+from mixcurv.optimize._multistart import from_landmarks, relax_curvature
+from mixcurv.optimize._settings import WARM_RATE
+from mixcurv.optimize._state import Snapshot, Start
 
-_SCORED_SOURCES = 1024
-_SETTLED = 0.001  # a sample that fits this closely has found the data's shape; heat could lose it
+_SETTLED = 0.001  # a sample that fits this closely has the data's shape; long steps could lose it
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A fit to run: from the landmarks' start, or from points for every node."""
+    """A fit to run, from a start of the landmarks or from points for every node."""
 
-    space: Space
-    start: Start | np.ndarray
-    steps: int
+    start: Start | Embedding
+    share: float  # of a plain fit's steps
+
+    def first_snapshot(self, job: Job) -> Snapshot:
+        targets, settings, start = job.targets, job.settings, self.start
+        if isinstance(start, Start):
+            is_warm = start.loss < _SETTLED**targets.objective.power
+            if settings.learn_curvature and not is_warm:
+                start = relax_curvature(start)
+            start = from_landmarks(targets, settings, start)
+        else:
+            rows, rng = np.arange(job.graph.n_nodes), np.random.default_rng([job.seed, 4])
+            start = warm_start(job.graph, targets.unit, start.space, start.points, rows, rng)
+            is_warm = True
+        rate = settings.learning_rate * (WARM_RATE if is_warm else 1)
+        steps = math.ceil(self.share * settings.steps)
+        return Snapshot.first(targets, replace(settings, steps=steps, learning_rate=rate), start)
 
 
 @dataclass(frozen=True)
 class Outcome:
     score: float
-    embedding: Embedding
+    last: Snapshot
+    embedding: Embedding  # with its components still on top of one another
 
 
-@dataclass(frozen=True)
-class Job:
-    """What all trials of a search have in common."""
-
-    backend: Backend
-    graph: Graph
-    settings: Settings
-    neighbors: int | None
-    seed: int
-    # A fit renews its problem's pool as it goes, so each thread has a problem of its own.
-    _problems: dict[int, Problem] = field(default_factory=dict, init=False)
-
-    @property
-    def info(self) -> dict[str, Any]:
-        """What a result records of how it was made."""
-        return {**asdict(self.settings), "seed": self.seed, "device": self.backend.device}
-
-    @property
-    def problem(self) -> Problem:
-        thread = threading.get_ident()
-        if thread not in self._problems:
-            self._problems[thread] = Problem(
-                self.backend,
-                self.graph,
-                self.seed,
-                ranks=self.settings.ranks,
-                neighbors=self.neighbors,
-            )
-        return self._problems[thread]
-
-    def run(self, trial: Trial) -> Outcome:
-        problem, rng = self.problem, np.random.default_rng([self.seed, 4])
-        settings = replace(self.settings, steps=trial.steps)
-        if isinstance(trial.start, Start):
-            plan, is_warm = (
-                make_plan(trial.space),
-                trial.start.loss < _SETTLED ** OBJECTIVES[settings.objective].power,
-            )
-            melts = settings.learn_curvature and not is_warm
-            start = extend(
-                plan, melt(plan, trial.start) if melts else trial.start, problem.landmarks, rng
-            )
-        else:
-            rows, is_warm = np.arange(self.graph.n_nodes), True
-            plan, start = warm_start(self.graph, problem.unit, trial.space, trial.start, rows, rng)
-        if is_warm:
-            settings = replace(settings, learning_rate=WARM_RATE * settings.learning_rate)
-        fit = Fit(problem, settings, first_snapshot(problem, trial.space, plan, start))
-        last = fit.finish()
-        embedding = Embedding(*space_and_points(last, problem.unit), history=last.history)
-        return Outcome(fit.final_loss() + self._ranking_loss(embedding), embedding)
-
-    def run_all(self, trials: Sequence[Trial]) -> Iterator[Outcome]:
-        return map(self.run, trials)
-
-    def _ranking_loss(self, embedding: Embedding) -> float:
-        if not self.settings.ranks or self.graph.n_edges == 0:
-            return 0.0
-        scores = evaluate(
-            Embedding(embedding.space, embedding.points, self.graph.labels),
-            self.graph,
-            neighbors=neighbor_count(self.graph, self.neighbors),
-            sources=_SCORED_SOURCES,
-            threads=self.backend.threads,
-        )
-        return OBJECTIVES[self.settings.objective].map_worth * (1 - (scores.map or 0.0))
-
-
-Runner: TypeAlias = Callable[[Sequence[Trial]], Iterator[Outcome]]
-
-
-@contextlib.contextmanager
-def trial_runner(job: Job, executor: Any, threads: int | None) -> Iterator[Runner]:
-    """Give a function that runs trials and yields their outcomes in order."""
-    if executor is None:
-        yield job.run_all
-        return
-    # Workers run side by side, so each takes one thread unless told otherwise.
-    graph = Graph(
-        job.graph.labels, job.graph.adjacency if job.graph._matrix is None else job.graph._matrix
-    )
-    remote = replace(job, graph=graph, backend=Backend(job.backend.device, threads or 1))
-    if hasattr(executor, "register_plugin"):
-        from mixcurv.selection._dask import dask_runner
-
-        with dask_runner(remote, executor) as runner:
-            yield runner
-    else:
-        yield lambda trials: executor.map(remote.run, trials)
-
-
-def check_executor(executor: Any) -> None:
-    if not (
-        executor is None or isinstance(executor, Executor) or hasattr(executor, "register_plugin")
-    ):
-        raise TypeError(
-            "executor must be a Dask Client or a concurrent.futures.Executor, "
-            f"not a {type(executor).__name__}"
-        )
+def run_trial(job: Job, trial: Trial) -> Outcome:
+    targets, graph = job.targets, job.graph
+    last = fit(targets, trial.first_snapshot(job))
+    score = targets.objective.distance_weight * measure_loss(targets, last)
+    if targets.objective.score and graph.n_edges:
+        packed = job.embedding(last, np.arange(graph.n_nodes), graph.labels)
+        score += targets.objective.score(packed, graph, job.neighbors, job.backend.threads)
+    return Outcome(score, last, Embedding(*last.as_start().in_units(targets.unit)))

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import mixcurv as mc
-from mixcurv.optimize import _problem
+from mixcurv.optimize import _targets
+from mixcurv.optimize._objectives import Objective
 
 # 37 nodes leave most of a second block spare.
 GRAPH = nx.connected_watts_strogatz_graph(37, 4, 0.2, seed=0)
@@ -50,16 +51,15 @@ def test_a_small_fit_learns():
     assert mc.evaluate(emb, path).distortion < 0.02
 
 
-def test_the_pool_takes_new_rows_once_the_host_has_found_them(monkeypatch):
-    monkeypatch.setattr(_problem, "pool_rows", lambda n_nodes: 2 * _problem.GROUP)
+def test_the_table_takes_new_rows_once_the_host_has_found_them(monkeypatch):
+    monkeypatch.setattr(_targets, "table_rows", lambda n_nodes: 2 * _targets.GROUP)
     graph = mc.graphs.cycle(300)
-    backend = mc._kernels.backend.select_backend("cuda")
-    problem = _problem.Problem(backend, graph, 0, ranks=False, neighbors=None)
-    before = problem.pool.nodes.copy()
-    problem.renew(0)
-    problem._search.result()
-    problem.renew(1)
-    problem.pool.stream.synchronize()
-    assert (problem.pool.nodes != before).sum() == _problem.GROUP
-    true = graph.distances(problem.pool.nodes) / problem.unit
-    np.testing.assert_allclose(problem.pool.rows.copy_to_host() * true, true > 0, rtol=1e-6)
+    targets = _targets.Targets(mc._kernels.backend.select_backend("cuda"), graph, Objective(), 0)
+    before = targets.table.sources.copy()
+    targets.renew(0)
+    targets._search.result()
+    targets.renew(1)
+    targets.table.stream.synchronize()
+    assert (targets.table.sources != before).sum() == _targets.GROUP
+    true = graph.distances(targets.table.sources[:-1, 0]) / targets.unit
+    np.testing.assert_allclose(targets.table.rows.copy_to_host()[:-1] * true, true > 0, rtol=1e-6)

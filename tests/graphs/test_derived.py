@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mixcurv as mc
 from mixcurv._kernels.backend import select_backend
-from mixcurv.graphs._derived import merge_coincident, nearest_neighbors
+from mixcurv.graphs._derived import merge_coincident, near_arcs
 
 ZERO_EDGES = nx.Graph([(0, 1, {"weight": 0}), (1, 2), (2, 3, {"weight": 0}), (3, 4)])
 
@@ -18,8 +18,23 @@ def test_nodes_at_distance_zero_become_one(data):
     np.testing.assert_array_equal(merged.distances()[np.ix_(rows, rows)], graph.distances())
 
 
-def test_nearest_neighbors_are_each_rows_least_distances():
-    matrix = squareform(pdist(np.random.default_rng(0).normal(size=(70, 2))))
-    found = nearest_neighbors(select_backend("cpu", 1), mc.as_graph(matrix), 3)
-    expected = np.where(matrix <= np.sort(matrix)[:, [3]], matrix, 0)
-    np.testing.assert_array_equal(found.toarray(), expected)
+@pytest.mark.parametrize("form", ["matrix", "weighted", "tied"])
+def test_near_arcs_are_each_rows_least_distances_and_their_ties(form):
+    graph = nx.barabasi_albert_graph(70, 2, seed=0)
+    if form != "tied":
+        lengths = np.random.default_rng(0).uniform(1, 5, graph.number_of_edges())
+        nx.set_edge_attributes(graph, dict(zip(graph.edges, lengths, strict=True)), "weight")
+    true = nx.floyd_warshall_numpy(graph)
+    data = mc.as_graph(true) if form == "matrix" else mc.as_graph(graph, weights="length")
+    tails, heads, distances, is_neighbor = near_arcs(select_backend("cpu", 1), data, 3, 2)
+    np.testing.assert_allclose(distances, true[tails, heads])
+    expected = (true > 0) & (true <= np.sort(true)[:, [3]])
+    assert sorted(zip(tails[is_neighbor], heads[is_neighbor], strict=True)) == list(
+        zip(*expected.nonzero(), strict=True)
+    )
+    assert np.bincount(tails).min() >= 5
+
+
+def test_near_arcs_of_a_huge_star_stay_few():
+    tails = near_arcs(select_backend(), mc.as_graph(nx.star_graph(20_000)), 5, 16)[0]
+    assert len(tails) < 300 * 20_000

@@ -6,13 +6,14 @@ import pytest
 import reference_fit as reference
 
 import mixcurv as mc
-from mixcurv._kernels import trainer
 from mixcurv._kernels.backend import Backend
-from mixcurv._kernels.cpu.training import Pool, Trainer
+from mixcurv._kernels.cpu.training import Trainer
+from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
-from mixcurv.optimize._request import make_settings
-from mixcurv.optimize._schedule import make_schedule
-from mixcurv.optimize._start import Start, fresh_state
+from mixcurv.optimize._objectives import OBJECTIVES
+from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._state import Snapshot, Start
+from mixcurv.optimize._targets import Targets
 
 SPACES = [
     mc.Space("H3", [-0.3]),
@@ -75,25 +76,25 @@ def test_rsgd_on_loss_2_matches_plain_numpy_step_for_step(space):
         np.testing.assert_allclose(state.embedding.points, points, rtol=1e-4, atol=1e-4)
 
 
-def one_raw_step(space, points, true, controls):
-    plan, pool = make_plan(space), Pool(len(true), len(true))
-    pool.write(0, np.arange(len(true)), np.divide(1, true, where=true > 0, out=np.zeros_like(true)))
-    state = fresh_state(Start(to_positions(plan, space, points, 1.0), space._layout.radii))
-    fit = Trainer(Backend("cpu", 1), plan, state, pool, None)
-    schedule = make_schedule(make_settings(16, "stress", "rsgd", 1), slice(0, 1), len(true))
-    for column, value in {trainer.LIMIT: np.inf, **controls}.items():
-        schedule[0, column] = value
-    fit.run(0, np.arange(len(true))[None], schedule)
-    return plan, fit
+def raw_steps(space, points, data, term=None, objective="stress", steps=1, **controls):
+    """Take steps with given controls, in which each node meets every other once."""
+    backend, plan = Backend("cpu", 1), make_plan(space)
+    targets = Targets(backend, mc.as_graph(data), OBJECTIVES[objective], 0, unit=1.0)
+    start = Start(space, to_positions(plan, space, points, 1.0), space._layout.radii)
+    state = Snapshot.first(targets, make_settings(16, objective), start).state
+    trainer = Trainer(backend, plan, state, targets.table, targets.listed)
+    stress = Controls(momentum_blend=1, power=2, gain=2, limit=np.inf, max_weight=np.inf)
+    controls = stress._replace(is_measuring=np.ones(steps), **controls)
+    trainer.run(0, targets.batches(np.random.default_rng(0), steps), Schedule.of(controls, term))
+    return plan, trainer
 
 
 @pytest.mark.parametrize("scale", [0.5, 2.0])
 def test_the_slope_in_each_log_radius_matches_finite_differences(scale):
     space = mc.Space("H2xS2xH3", [-1.5, 0.3, -0.2])
     points = space.random_points(16, scale=scale, seed=3)
-    controls = {trainer.RATE: 0, trainer.RADIUS_RATE: 0.1, trainer.RADIUS_MOMENT_BLEND: 1}
-    factors = one_raw_step(space, points, TRUE, controls)[1].state().factors
-    slopes = np.sign(factors[trainer.RADIUS_MOMENTUM]) * np.sqrt(factors[trainer.RADIUS_MOMENT])
+    state = raw_steps(space, points, TRUE, radius_rate=0.1, radius_moment_blend=1)[1].state()
+    slopes = np.sign(state.radius_momentum) * np.sqrt(state.radius_moment)
     for index, slope in enumerate(slopes):
         ahead, behind = (
             reference.loss(
@@ -107,24 +108,24 @@ def test_the_slope_in_each_log_radius_matches_finite_differences(scale):
 def test_momentum_is_carried_by_parallel_transport():
     space = mc.Space("S3")
     points = space.random_points(16, seed=4)
-    plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.5})
+    plan, fit = raw_steps(space, points, TRUE, rate=0.5)
     state = fit.state()
     moved = to_points(plan, state.positions, 1.0)
     # A geodesic carries its own direction, and the step ran against the momentum.
     np.testing.assert_allclose(
-        state.traits[:, trainer.MOMENTUM :], space.log(moved, points) / 0.5, atol=1e-5
+        state.momentum, space.log(moved, points) / 0.5, atol=1e-5
     )
 
 
 def test_momentum_in_the_ball_points_back_along_the_step():
     space = mc.Space("H3")
     points = space.random_points(16, scale=0.7, seed=4)
-    plan, fit = one_raw_step(space, points, TRUE, {trainer.RATE: 0.3})
+    plan, fit = raw_steps(space, points, TRUE, rate=0.3)
     state = fit.state()
     moved = to_points(plan, state.positions, 1.0)
     back = space.log(moved, points) / 0.3
     in_frame = back[:, 1:] - back[:, :1] * state.positions
-    np.testing.assert_allclose(state.traits[:, trainer.MOMENTUM :], in_frame, atol=1e-5)
+    np.testing.assert_allclose(state.momentum, in_frame, atol=1e-5)
 
 
 def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
@@ -133,5 +134,5 @@ def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
         np.full(16, np.cosh(14)), np.sinh(14) * np.c_[np.cos(angles + 1), np.sin(angles + 1)]
     ]
     true = 2 * np.arcsinh(np.sinh(14) * abs(np.sin((angles[:, None] - angles) / 2)))
-    loss, pairs = one_raw_step(mc.Space("H2"), points, true, {})[1].take_totals()[0]
+    loss, pairs = raw_steps(mc.Space("H2"), points, true)[1].take_totals()[0]
     assert np.sqrt(loss / pairs) < 2e-5

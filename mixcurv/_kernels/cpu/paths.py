@@ -1,11 +1,14 @@
-"""Rows of shortest-path distances. A graph is the CSR arrays of its symmetric adjacency matrix."""
+"""Rows of shortest-path distances, each to the nearest of a row of sources.
+
+A graph is the CSR arrays of its symmetric adjacency matrix.
+"""
 
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mixcurv._kernels.compile import allocating_kernel, shared
+from mixcurv._kernels.lanes import trailing_zeros
 from mixcurv._types import FloatArray, IntArray
 
 SHARED_SOURCES = 64  # the bits of one word
@@ -16,13 +19,14 @@ MAX_SHARED_DEPTH = 255  # a depth is one byte
 def breadth_first(
     offsets: IntArray, neighbors: IntArray, length: float, sources: IntArray, out: FloatArray
 ) -> None:
-    """Search from one source at a time, in a graph whose edges all have one length."""
+    """Search for one row at a time, in a graph whose edges all have one length."""
     queue = np.empty(len(offsets) - 1, np.int32)
-    for index, source in enumerate(sources):
+    for index in range(len(sources)):
         distances = out[index]
         distances[:] = math.inf
-        distances[source], queue[0] = 0, source
-        head, tail, depth = 0, 1, 0
+        for slot, source in enumerate(sources[index]):
+            distances[source], queue[slot] = 0, source
+        head, tail, depth = 0, sources.shape[1], 0
         while head < tail:
             depth += 1
             level_end = tail
@@ -40,13 +44,14 @@ def breadth_first(
 def shared_breadth_first(
     offsets: IntArray, neighbors: IntArray, length: float, sources: IntArray, out: FloatArray
 ) -> None:
-    """Search from up to 64 sources at once, a bit for each, in a graph of small diameter."""
+    """Search for up to 64 rows at once, a bit for each, in a graph of small diameter."""
     n_nodes = len(offsets) - 1
     seen = np.zeros(n_nodes, np.uint64)
     frontier, arriving = np.zeros_like(seen), np.zeros_like(seen)
     depths = np.full((n_nodes, SHARED_SOURCES), MAX_SHARED_DEPTH, np.uint8)
-    for bit, source in enumerate(sources):
-        arriving[source] |= np.uint64(1) << np.uint64(bit)
+    for bit in range(len(sources)):
+        for source in sources[bit]:
+            arriving[source] |= np.uint64(1) << np.uint64(bit)
     for depth in range(MAX_SHARED_DEPTH):
         is_growing = False
         for node in range(n_nodes):
@@ -101,10 +106,12 @@ def dijkstra(
     offsets: IntArray, neighbors: IntArray, lengths: FloatArray, sources: IntArray, out: FloatArray
 ) -> None:
     best = np.empty(len(offsets) - 1)
-    keys, nodes = np.empty(len(neighbors) + 1), np.empty(len(neighbors) + 1, np.int32)
-    for index, source in enumerate(sources):
-        best[:] = math.inf
-        best[source], keys[0], nodes[0], size = 0.0, 0.0, source, 1
+    capacity = len(neighbors) + sources.shape[1]
+    keys, nodes = np.empty(capacity), np.empty(capacity, np.int32)
+    for index in range(len(sources)):
+        best[:], size = math.inf, sources.shape[1]
+        for slot, source in enumerate(sources[index]):
+            best[source], keys[slot], nodes[slot] = 0.0, 0.0, source
         while size:
             distance, node = heap_pop(keys, nodes, size)
             size -= 1

@@ -5,8 +5,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from mixcurv._kernels.lanes import declare, item_pointer
 
 _YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 
@@ -16,7 +17,7 @@ def _counter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
     zero = context.get_constant(types.intp, 0)
-    return cgutils.get_item_pointer(context, builder, kind, array, [values[1], zero])
+    return item_pointer(context, builder, kind, array, [values[1], zero])
 
 
 @intrinsic
@@ -56,6 +57,6 @@ def yield_core(_: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         kind = ir.FunctionType(ir.IntType(32), [])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, _YIELD), [])
+        builder.call(declare(builder.module, kind, _YIELD), [])
 
     return types.void(), generate

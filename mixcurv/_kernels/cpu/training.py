@@ -14,24 +14,28 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
+from mixcurv._kernels.elementary import ZERO
 from mixcurv._kernels.lanes import WIDTH, lane_sum, prefetch
-from mixcurv._kernels.pair_loss import NOTES_PER_FACTOR, ONE, near_pair, visit_pair
+from mixcurv._kernels.losses import Pair, Term, read_step
+from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_pair, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
 from mixcurv._kernels.tiles import TILE, SharedPartners, get, load_rows, put, transpose
 from mixcurv._kernels.trainer import (
-    FAR_RANKING,
-    IS_MEASURING,
+    LISTED_SAMPLES,
     LOSS,
-    N_CONTROLS,
-    NEAR_RANKING,
-    NEAR_SAMPLES,
+    OWN_COMPONENT,
     PAIRS,
     RADIUS,
+    SOURCE_NODE,
     SUMS_HEAD,
-    NearPairs,
+    TABLE_ROW,
+    Components,
+    Controls,
+    ListedPairs,
     Plan,
+    Schedule,
     State,
-)
+)  # fmt: skip
 from mixcurv._types import Float32Array, FloatArray, IntArray
 
 _THREAD_BLOCKS = 8  # with fewer blocks than this for each, threads only wait for one another
@@ -41,11 +45,11 @@ _THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
 
 
-class _Cloud(NamedTuple):
+class _Nodes(NamedTuple):
     """The nodes. Axes are (block, row, lane), except in the charts."""
 
     positions: Any
-    traits: Any
+    state: Any
     charts: Any  # (2, node, row): steps read one and write the other, in turn
     totals: Any  # (block, row): the first rows of the sums, added over the block
     factors: Any
@@ -56,41 +60,59 @@ class _Scratch(NamedTuple):
     """One thread's tables."""
 
     sources: Any
-    pool_starts: Any  # where each source's row begins
+    row_starts: Any  # where each source's row of distances begins
     own: Any
     partners: Any
-    pairs: Any  # each sampled near pair's 1/D, its share and its two sides
-    notes: Any
+    pairs: Any  # the first four fields of a tile's pairs
+    saved: Any
     sums: Any
     here: Any
     starts: Any
 
 
 @shared
-def _sample_near_pairs(
-    near: NearPairs, first_node: int, turn: int, slot: int, cloud: _Cloud, scratch: _Scratch
+def _gather(charts: Float32Array, member: int, scratch: _Scratch) -> None:
+    """Copy the charts that begin at ``scratch.starts`` into one member of the tile of partners."""
+    for row in range(0, charts.shape[1], WIDTH):
+        target = (row * TILE + member) * WIDTH
+        transpose(charts, scratch.starts, row, scratch.partners, target, TILE * WIDTH)
+
+
+@shared
+def _gather_listed(
+    listed: ListedPairs, charts: Float32Array, first: int, turn: int, slot: int, scratch: _Scratch
 ) -> bool:
-    """Lay out a tile of the block's near pairs, and tell whether it has any."""
-    charts, has_pairs = cloud.charts[turn % 2], False
+    """Lay out a tile of the block's listed pairs, and tell whether it has any."""
+    has_pairs = False
     for member in range(TILE):
         for lane in range(WIDTH):
-            node = first_node + lane
-            partner, pair = near_pair(near, node, turn, slot + member, cloud.n_nodes)
-            has_pairs |= partner != node
+            partner, pair = listed_pair(listed, first + lane, turn, slot + member)
+            has_pairs |= partner != first + lane
             scratch.starts[lane] = partner * charts.shape[1]
             for row in range(len(pair)):
                 scratch.pairs[row, member, lane] = pair[row]
-        for row in range(0, charts.shape[1], WIDTH):
-            target = (row * TILE + member) * WIDTH
-            transpose(charts, scratch.starts, row, scratch.partners, target, TILE * WIDTH)
+        _gather(charts, member, scratch)
     return has_pairs
 
 
 @shared
-def _publish(
-    plan: Plan, cloud: _Cloud, block: int, charts: Float32Array, scratch: _Scratch
+def _gather_sources(
+    components: Components, charts: Float32Array, first: int, rows: IntArray, scratch: _Scratch
 ) -> None:
-    write_chart(plan, cloud.positions[block], cloud.traits[block], scratch.own)
+    """Lay out a tile of sources, for each node those of its own component."""
+    for member in range(TILE):
+        for lane in range(WIDTH):
+            component = components.labels[first + lane]
+            scratch.starts[lane] = components.sources[rows[member], component] * charts.shape[1]
+            scratch.pairs[1, member, lane] = components.shares[component]
+        _gather(charts, member, scratch)
+
+
+@shared
+def _publish(
+    plan: Plan, nodes: _Nodes, block: int, charts: Float32Array, scratch: _Scratch
+) -> None:
+    write_chart(plan, nodes.positions[block], nodes.state[block], scratch.own)
     n_rows = charts.shape[1]
     for lane in range(WIDTH):
         scratch.starts[lane] = lane * WIDTH
@@ -100,86 +122,92 @@ def _publish(
 
 
 @shared
-def _fetch_ahead(cloud: _Cloud, pool: Float32Array, batch: IntArray, slot: int, block: int) -> None:
+def _fetch_ahead(
+    nodes: _Nodes, table: Float32Array, batch: IntArray, slot: int, block: int
+) -> None:
     """Ask for one tile's share of a block's data: the processor cannot follow so many streams."""
     for member in range(slot, slot + TILE):
-        prefetch(pool, (batch[member], block * WIDTH))
-    if cloud.n_nodes <= _CACHED_NODES:
+        prefetch(table, (batch[member], block * WIDTH))
+    if nodes.n_nodes <= _CACHED_NODES:
         return
     for member in range(slot, slot + TILE):
-        for row in range(member, cloud.positions.shape[1], len(batch)):
-            prefetch(cloud.positions, (block, row, 0))
-            prefetch(cloud.positions, (block, row, WIDTH // 2))
-        for row in range(member, cloud.traits.shape[1], len(batch)):
-            prefetch(cloud.traits, (block, row, 0))
-        for row in range(member, cloud.charts.shape[2], len(batch)):
-            prefetch(cloud.charts, (0, block * WIDTH, row * WIDTH))
-            prefetch(cloud.charts, (1, block * WIDTH, row * WIDTH))
+        for row in range(member, nodes.positions.shape[1], len(batch)):
+            prefetch(nodes.positions, (block, row, 0))
+            prefetch(nodes.positions, (block, row, WIDTH // 2))
+        for row in range(member, nodes.state.shape[1], len(batch)):
+            prefetch(nodes.state, (block, row, 0))
+        for row in range(member, nodes.charts.shape[2], len(batch)):
+            prefetch(nodes.charts, (0, block * WIDTH, row * WIDTH))
+            prefetch(nodes.charts, (1, block * WIDTH, row * WIDTH))
 
 
 @shared
 def _step_block(
     plan: Plan,
-    cloud: _Cloud,
-    pool: Float32Array,
-    near: NearPairs | None,
+    nodes: _Nodes,
+    table: Float32Array,
+    listed: ListedPairs | None,
+    components: Components | None,
     batch: IntArray,
-    controls: Float32Array,
+    controls: Controls,
+    term: Term,
     turn: int,
     block: int,
     scratch: _Scratch,
 ) -> None:
-    charts, first_node, radii = cloud.charts[turn % 2], block * WIDTH, cloud.factors[RADIUS]
-    own, notes, sums = scratch.own, scratch.notes, scratch.sums
+    charts, first_node, radii = nodes.charts[turn % 2], block * WIDTH, nodes.factors[RADIUS]
+    own, partners, saved, sums = scratch.own, scratch.partners, scratch.saved, scratch.sums
     for lane in range(WIDTH):
         scratch.starts[lane] = (first_node + lane) * charts.shape[1]
     for row in range(0, charts.shape[1], WIDTH):
         transpose(charts, scratch.starts, row, own, row * WIDTH, WIDTH)
     for row in range(len(sums)):
         put(sums, row, 0.0)
-    share = np.float32(1 / len(batch))
-    for slot in range(0, len(batch), TILE):
-        _fetch_ahead(cloud, pool, batch, slot, block + 1)
-        pair = load_rows(pool, scratch.pool_starts[slot:], first_node)
-        sources = SharedPartners(scratch.sources[slot // TILE])
-        if near is None:  # settled at compile time
-            visit_pair(plan, radii, controls, None, sources, pair, share, own, notes, sums)
-        else:
-            strangers = -ONE, -ONE, controls[FAR_RANKING]
-            visit_pair(plan, radii, controls, strangers, sources, pair, share, own, notes, sums)
-    if near is not None:
-        for slot in range(0, NEAR_SAMPLES, TILE):
-            if not _sample_near_pairs(near, first_node, turn, slot, cloud, scratch):
+    rows, share = batch[TABLE_ROW], np.float32(1 / batch.shape[1])
+    for slot in range(0, len(rows), TILE):
+        _fetch_ahead(nodes, table, rows, slot, block + 1)
+        inverses = load_rows(table, scratch.row_starts[slot:], first_node)
+        if batch[SOURCE_NODE, slot] != OWN_COMPONENT:
+            sources = SharedPartners(scratch.sources[slot // TILE])
+            shared_pair = Pair(inverses, share, ZERO, ZERO, False, own, sources)
+            visit_pair(plan, radii, controls, term, shared_pair, saved, sums)
+        elif components is not None:  # settled at compile time, as is the next
+            _gather_sources(components, charts, first_node, rows[slot:], scratch)
+            pair = Pair(inverses, share * get(scratch.pairs, 1), ZERO, ZERO, False, own, partners)
+            visit_pair(plan, radii, controls, term, pair, saved, sums)
+    if listed is not None:
+        for slot in range(0, LISTED_SAMPLES, TILE):
+            if not _gather_listed(listed, charts, first_node, turn, slot, scratch):
                 break
-            pairs, shares, partners = get(scratch.pairs, 0), get(scratch.pairs, 1), scratch.partners
-            ranks = get(scratch.pairs, 2), get(scratch.pairs, 3), controls[NEAR_RANKING]
-            visit_pair(plan, radii, controls, ranks, partners, pairs, shares, own, notes, sums)
-    if controls[IS_MEASURING]:
-        for row in range(cloud.totals.shape[1]):
-            cloud.totals[block, row] = lane_sum(get(sums, row))
-    position, traits = cloud.positions[block], cloud.traits[block]
-    move_node(plan, cloud.factors, controls, position, traits, own, sums, scratch.here)
+            tile = scratch.pairs
+            near = Pair(get(tile, 0), get(tile, 1), get(tile, 2), get(tile, 3), True, own, partners)
+            visit_pair(plan, radii, controls, term, near, saved, sums)
+    if controls.is_measuring:
+        for row in range(nodes.totals.shape[1]):
+            nodes.totals[block, row] = lane_sum(get(sums, row))
+    position, state = nodes.positions[block], nodes.state[block]
+    move_node(plan, nodes.factors, controls, position, state, own, sums, scratch.here)
 
 
 @shared
-def _finish_step(cloud: _Cloud, controls: Float32Array, totals: FloatArray) -> None:
-    if controls[IS_MEASURING]:
-        for block in range(len(cloud.totals)):
+def _finish_step(nodes: _Nodes, controls: Controls, totals: FloatArray) -> None:
+    if controls.is_measuring:
+        for block in range(len(nodes.totals)):
             for row in range(len(totals)):
-                totals[row] += cloud.totals[block, row]
-    for factor in range(cloud.factors.shape[1]):
-        move_radius(cloud.factors, factor, totals[SUMS_HEAD + factor] / cloud.n_nodes, controls)
+                totals[row] += nodes.totals[block, row]
+    for factor in range(nodes.factors.shape[1]):
+        move_radius(nodes.factors, factor, totals[SUMS_HEAD + factor] / nodes.n_nodes, controls)
 
 
 @kernel
 def _run_steps(
     plan: Plan,
-    cloud: _Cloud,
-    pool: Float32Array,
-    pool_nodes: IntArray,
-    near: NearPairs | None,
+    nodes: _Nodes,
+    table: Float32Array,
+    listed: ListedPairs | None,
+    components: Components | None,
     batches: IntArray,
-    schedule: Float32Array,
+    schedule: Schedule,
     first_turn: int,
     totals: FloatArray,
     counters: IntArray,
@@ -188,30 +216,34 @@ def _run_steps(
 ) -> None:
     """Take part in the steps. Any one thread can do them all, so a late one holds nobody up.
 
-    An empty schedule stands for a step −1, which only writes the positions' charts.
+    An empty run of batches stands for a step −1, which only writes the positions' charts.
     """
-    n_parts, n_blocks = len(counters) - _CLAIMS, len(cloud.positions)
-    for done, step in enumerate(range(0 if len(schedule) else -1, len(schedule))):
+    n_parts, n_blocks = len(counters) - _CLAIMS, len(nodes.positions)
+    for done, step in enumerate(range(0 if len(batches) else -1, len(batches))):
         turn, has_sources = first_turn + step, step < 0
+        batch = batches[max(step, 0)]
+        controls, term = read_step(schedule.table[max(step, 0)], schedule.term)
         for offset in range(n_parts):
             part = (first_part + offset) % n_parts
             if peek(counters, _CLAIMS + part) > done or not claim(counters, _CLAIMS + part, done):
                 continue
             if not has_sources:
-                for slot in range(batches.shape[1]):
-                    chart = cloud.charts[turn % 2, pool_nodes[batches[step, slot]]]
+                for slot in range(batch.shape[1]):
+                    chart = nodes.charts[turn % 2, batch[SOURCE_NODE, slot]]
                     for row in range(len(chart)):
                         scratch.sources[slot // TILE, row, slot % TILE] = chart[row]
-                    scratch.pool_starts[slot] = batches[step, slot] * pool.shape[1]
+                    scratch.row_starts[slot] = batch[TABLE_ROW, slot] * table.shape[1]
                 has_sources = True
             for block in range(part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts):
                 if step >= 0:
-                    batch, controls = batches[step], schedule[step]
-                    _step_block(plan, cloud, pool, near, batch, controls, turn, block, scratch)
-                _publish(plan, cloud, block, cloud.charts[(turn + 1) % 2], scratch)
+                    _step_block(
+                        plan, nodes, table, listed, components, batch, controls, term,
+                        turn, block, scratch,
+                    )  # fmt: skip
+                _publish(plan, nodes, block, nodes.charts[(turn + 1) % 2], scratch)
             if increment(counters, _PARTS_DONE) % n_parts == n_parts - 1:
                 if step >= 0:
-                    _finish_step(cloud, schedule[step], totals[step])
+                    _finish_step(nodes, controls, totals[step])
                 increment(counters, _STEPS_DONE)
         spins = 0
         while peek(counters, _STEPS_DONE) <= done:
@@ -228,19 +260,19 @@ def _to_blocks(table: NDArray[Any]) -> NDArray[Any]:
     return blocks
 
 
-class Pool:
+class DistanceTable:
     """Rows of 1/D from source nodes to all nodes."""
 
     WAITS_FOR_ROWS = True
 
-    def __init__(self, n_rows: int, n_nodes: int) -> None:
+    def __init__(self, n_rows: int, n_nodes: int, n_components: int = 1) -> None:
         # An odd number of cache lines in a row spreads a column over the cache's sets.
         self.rows = aligned_zeros(n_rows, (-(-n_nodes // WIDTH) | 1) * WIDTH)
-        self.nodes = np.zeros(n_rows, np.int64)
+        self.sources = self.device_sources = np.zeros((n_rows, n_components), np.int32)
 
-    def write(self, first_row: int, nodes: IntArray, inverses: Float32Array) -> None:
-        self.nodes[first_row : first_row + len(nodes)] = nodes
-        self.rows[first_row : first_row + len(nodes), : inverses.shape[1]] = inverses
+    def write(self, first_row: int, sources: IntArray, inverses: Float32Array) -> None:
+        self.sources[first_row : first_row + len(sources)] = sources
+        self.rows[first_row : first_row + len(sources), : inverses.shape[1]] = inverses
 
 
 class Trainer:
@@ -249,66 +281,72 @@ class Trainer:
     CALL_WORK = 2**29  # pairs times coordinates in about a tenth of a second
 
     def __init__(
-        self, backend: Backend, plan: Plan, state: State, pool: Pool, near: NearPairs | None
+        self,
+        backend: Backend,
+        plan: Plan,
+        state: State,
+        table: DistanceTable,
+        listed: ListedPairs | None = None,
+        components: Components | None = None,
     ) -> None:
-        positions, n_nodes = _to_blocks(state.positions), len(state.positions)
-        self._plan, self._pool, self._near = plan, pool, near
-        if near is not None:
-            self._near = near._replace(offsets=np.pad(near.offsets, (0, WIDTH), "edge"))
+        positions, (node_state, factors) = _to_blocks(state.positions), state.pack()
+        self._plan, self._table = plan, table
+        spare = 0, WIDTH  # the last block is filled with copies of the last node
+        self._listed = listed and listed._replace(offsets=np.pad(listed.offsets, spare, "edge"))
+        self._components = components and components._replace(
+            labels=np.pad(components.labels, spare, "edge")
+        )
         chart_rows = -(-plan.chart_starts[-1] // WIDTH) * WIDTH
-        self._cloud = _Cloud(
+        self._nodes = _Nodes(
             positions,
-            _to_blocks(state.traits),
+            _to_blocks(node_state),
             aligned_zeros(2, len(positions) * WIDTH, chart_rows),
             aligned_zeros(len(positions), SUMS_HEAD + len(plan.kinds)),
-            state.factors.copy(),
-            n_nodes,
+            factors,
+            len(state.positions),
         )
         threads = max(1, min(backend.threads, len(positions) // _THREAD_BLOCKS))
         self._team = Backend("cpu", threads)
         self._totals: list[FloatArray] = []
-        # No steps: this writes the charts. It also compiles here, where Ctrl-C is heard.
-        no_steps = np.empty((0, TILE), np.int64), np.empty((0, N_CONTROLS), np.float32)
-        self._run(Backend("cpu", 1), 0, *no_steps)
-        self._cloud.charts[1] = self._cloud.charts[0]  # a resumed fit may begin with either
+        self._has_charts = False
 
     def _scratch(self, batch_size: int) -> _Scratch:
         n_factors, n_coordinates = len(self._plan.kinds), self._plan.starts[-1]
-        chart_rows = self._cloud.charts.shape[2]
+        chart_rows = self._nodes.charts.shape[2]
         return _Scratch(
             sources=aligned_zeros(batch_size // TILE, chart_rows, TILE),
-            pool_starts=aligned_zeros(batch_size, dtype=np.int64),
+            row_starts=aligned_zeros(batch_size, dtype=np.int64),
             own=aligned_zeros(chart_rows, WIDTH),
             partners=aligned_zeros(chart_rows, TILE, WIDTH),
             pairs=aligned_zeros(4, TILE, WIDTH),
-            notes=aligned_zeros(NOTES_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
+            saved=aligned_zeros(SAVED_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
             sums=aligned_zeros(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
             here=aligned_zeros(n_coordinates, WIDTH),
             starts=aligned_zeros(WIDTH, dtype=np.int64),
         )
 
-    def _run(
-        self, team: Backend, turn: int, batches: IntArray, schedule: Float32Array
-    ) -> FloatArray:
-        threads = team.threads
-        parts = _THREAD_PARTS if threads > 1 else 1
-        counters = aligned_zeros(_CLAIMS + threads * parts, CACHE_LINE // 8, dtype=np.int64)
-        totals = np.zeros((len(schedule), self._cloud.totals.shape[1]))
+    def _run(self, team: Backend, turn: int, batches: IntArray, schedule: Schedule) -> FloatArray:
+        parts = _THREAD_PARTS if team.threads > 1 else 1
+        counters = aligned_zeros(_CLAIMS + team.threads * parts, CACHE_LINE // 8, dtype=np.int64)
+        totals = np.zeros((len(batches), self._nodes.totals.shape[1]))
 
         def take_part(thread: int) -> None:
             _run_steps(
-                self._plan, self._cloud, self._pool.rows, self._pool.nodes, self._near,
+                self._plan, self._nodes, self._table.rows, self._listed, self._components,
                 batches, schedule, turn, totals,
-                counters, thread * parts, self._scratch(batches.shape[1]),
+                counters, thread * parts, self._scratch(batches.shape[2]),
             )  # fmt: skip
 
-        team.map(take_part, range(threads))
+        team.map(take_part, range(team.threads))
         return totals
 
-    def run(self, first_step: int, batches: IntArray, schedule: Float32Array) -> None:
-        """Take a step for each row of the schedule, with those rows of the pool as sources."""
+    def run(self, first_step: int, batches: IntArray, schedule: Schedule) -> None:
+        """Take a step for each batch and row of the schedule."""
+        if not self._has_charts:  # this also compiles, on the thread that hears Ctrl-C
+            self._run(Backend("cpu", 1), first_step, batches[:0], schedule)
+            self._has_charts = True
         totals = self._run(self._team, first_step, batches, schedule)
-        self._totals.append(totals[schedule[:, IS_MEASURING] > 0][:, [LOSS, PAIRS]])
+        self._totals.append(totals[schedule.is_measuring][:, [LOSS, PAIRS]])
 
     def take_totals(self) -> FloatArray:
         """Give the summed loss and count of pairs at each measuring step since the last call."""
@@ -316,8 +354,8 @@ class Trainer:
         return np.concatenate([np.empty((0, 2)), *taken])
 
     def state(self) -> State:
-        positions, traits = (
-            blocks.swapaxes(1, 2).reshape(-1, blocks.shape[1])[: self._cloud.n_nodes].copy()
-            for blocks in (self._cloud.positions, self._cloud.traits)
+        positions, node_state = (
+            blocks.swapaxes(1, 2).reshape(-1, blocks.shape[1])[: self._nodes.n_nodes].copy()
+            for blocks in (self._nodes.positions, self._nodes.state)
         )
-        return State(positions, traits, self._cloud.factors.copy())
+        return State.unpack(positions, node_state, self._nodes.factors.copy())

@@ -1,6 +1,6 @@
 """One step of a fit as a single CUDA kernel, compiled for the signature at hand.
 
-A block takes 32 consecutive nodes, so that a warp reads the pool and the state in whole cache
+A block takes 32 consecutive nodes, so that a warp reads the distances and the state in whole cache
 lines. Its warps divide the step's sources between them, which gives a small graph enough threads.
 With the layout known to the compiler, the loop over pairs keeps its tables in registers. That loop
 is all float32; float64 appears only where a position is updated.
@@ -15,44 +15,41 @@ from numba import cuda
 
 from mixcurv._kernels.compile import shared
 from mixcurv._kernels.cuda.runtime import DeviceArray, DeviceKernel
+from mixcurv._kernels.elementary import ONE, ZERO
 from mixcurv._kernels.lanes import Real
-from mixcurv._kernels.pair_loss import (
-    NOTES_PER_FACTOR,
-    ONE,
-    ZERO,
-    Ranks,
+from mixcurv._kernels.losses import Pair, Term, pair_slope, read_step
+from mixcurv._kernels.pairs import (
+    SAVED_PER_FACTOR,
     factor_place,
+    listed_pair,
     measure_factor,
-    near_pair,
-    pair_slope,
     pull_factor,
     visit_pair,
-)
+)  # fmt: skip
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
 from mixcurv._kernels.tiles import Table
 from mixcurv._kernels.trainer import (
-    BATCH,
-    FAR_RANKING,
-    IS_MEASURING,
+    LISTED_SAMPLES,
     MOMENTUM,
-    NEAR_RANKING,
-    NEAR_SAMPLES,
+    OWN_COMPONENT,
     RADIUS,
+    SOURCE_NODE,
     SUMS_HEAD,
-    NearPairs,
+    TABLE_ROW,
+    Controls,
+    ListedPairs,
     Plan,
-)
+)  # fmt: skip
 
 WARP = 32
 MAX_WARPS = 8
-POOL_ROW, SOURCE_NODE = range(2)  # the two rows of a step's batch
 _UNROLLED_FACTORS = 8  # the tables of more would not fit in registers
 _SHARED_FLOATS = 10_000  # for sources, of the 12,288 that every card gives a block
 _EXCHANGED_ROWS = 64
 _SIGNATURE = (
     "void(float64[:, ::1], float32[:, ::1], float32[:, :, ::1], float32[:, ::1], float32[:, ::1], "
     "int32[:, :, ::1], float32[:, ::1], float64[:, ::1], int64, int64, float64, float64, "
-    "int64[::1], int32[::1], float32[::1], int8[::1])"
+    "int64[::1], int32[::1], float32[:, ::1], int64, int32[::1], float32[::1], int32[:, ::1])"
 )
 
 
@@ -64,22 +61,24 @@ def _unrolled_visit(plan: Plan) -> Callable[..., None]:
     n_factors = len(plan.kinds)
 
     @shared
-    def innermost(squared: Real, radii: Table, notes: Table, pair: Any) -> Real:
-        inverse, share, ranks, own, partner, controls, is_measuring, sums = pair
-        return pair_slope(
-            squared, inverse, share, ranks, own, partner, controls, is_measuring, sums
-        )
+    def innermost(
+        squared: Real, radii: Table, controls: Controls, term: Term, pair: Pair, tables: Any
+    ) -> Real:
+        return pair_slope(squared, pair, controls, term, tables[1])
 
     def wrap(inner: Callable[..., Real], factor: int) -> Callable[..., Real]:
         place = factor_place(plan, factor)
 
         @shared
-        def outer(squared: Real, radii: Table, notes: Table, pair: Any) -> Real:
-            _, _, _, own, partner, _, is_measuring, sums = pair
-            radius = radii[factor]
-            squared += measure_factor(place, n_factors, radius, own, partner, is_measuring, notes)
-            slope = inner(squared, radii, notes, pair)
-            pull_factor(place, n_factors, slope, is_measuring, notes, sums)
+        def outer(
+            squared: Real, radii: Table, controls: Controls, term: Term, pair: Pair, tables: Any
+        ) -> Real:
+            (saved, sums), is_measuring = tables, controls.is_measuring > ZERO
+            squared += measure_factor(
+                place, n_factors, radii[factor], pair.own, pair.partner, is_measuring, saved
+            )
+            slope = inner(squared, radii, controls, term, pair, tables)
+            pull_factor(place, n_factors, slope, is_measuring, saved, sums)
             return slope
 
         return outer
@@ -88,58 +87,47 @@ def _unrolled_visit(plan: Plan) -> Callable[..., None]:
 
     @shared
     def visit(
-        _: Plan, radii: Table, controls: Table, ranks: Ranks | None, partner: Table,
-        inverse: Real, share: Real, own: Table, notes: Table, sums: Table,
-    ) -> None:  # fmt: skip
-        is_measuring = controls[IS_MEASURING] > ZERO
-        pair = inverse, share, ranks, own, partner, controls, is_measuring, sums
-        outermost(ZERO, radii, notes, pair)
+        _: Plan, radii: Table, controls: Controls, term: Term, pair: Pair, saved: Table, sums: Table
+    ) -> None:
+        outermost(ZERO, radii, controls, term, pair, (saved, sums))
 
     return visit
 
 
 @functools.cache
 def step_kernel(
-    kinds: tuple[int, ...], starts: tuple[int, ...], chart_starts: tuple[int, ...], has_near: bool
+    layout: tuple[tuple[int, ...], ...], batch_size: int, has_listed: bool, term_type: Any
 ) -> DeviceKernel:
+    """Make the kernel for a plan's first three fields, and for a class of terms or None."""
+    kinds, starts, chart_starts = layout
+    like = term_type and term_type._make(ZERO for _ in term_type._fields)
     n_factors, n_coordinates, chart_rows = len(kinds), starts[-1], chart_starts[-1]
-    n_totals, n_traits = SUMS_HEAD + n_factors, MOMENTUM + n_coordinates
+    n_totals, n_state_rows = SUMS_HEAD + n_factors, MOMENTUM + n_coordinates
     n_sums = n_totals + n_factors + n_coordinates
-    n_notes = NOTES_PER_FACTOR * n_factors + n_coordinates
+    n_saved = SAVED_PER_FACTOR * n_factors + n_coordinates
     visit: Callable[..., None] = visit_pair
     if n_factors <= _UNROLLED_FACTORS:
         visit = _unrolled_visit(Plan(kinds, starts, chart_starts, 0.0, 0.0))
-    sources_fit = BATCH * chart_rows <= _SHARED_FLOATS
+    sources_fit = batch_size * chart_rows <= _SHARED_FLOATS
     exchange_shape = (min(n_sums, _EXCHANGED_ROWS), WARP)
-    sources_shape = (BATCH if sources_fit else 1, chart_rows)
+    sources_shape = (batch_size if sources_fit else 1, chart_rows)
 
     def step(
-        positions: DeviceArray,
-        traits: DeviceArray,
-        charts: DeviceArray,
-        factors: DeviceArray,
-        pool: DeviceArray,
-        batches: DeviceArray,
-        schedule: DeviceArray,
-        totals: DeviceArray,
-        index: int,
-        turn: int,
-        reach: float,
-        wall: float,
-        offsets: DeviceArray,
-        partners: DeviceArray,
-        inverses: DeviceArray,
-        roles: DeviceArray,
-    ) -> None:
+        positions: DeviceArray, state: DeviceArray, charts: DeviceArray, factors: DeviceArray,
+        table: DeviceArray, batches: DeviceArray, schedule: DeviceArray, totals: DeviceArray,
+        index: int, turn: int, reach: float, max_squared_norm: float,
+        offsets: DeviceArray, partners: DeviceArray, values: DeviceArray, n_sources: int,
+        components: DeviceArray, component_shares: DeviceArray, component_sources: DeviceArray,
+    ) -> None:  # fmt: skip
         """Take step ``index`` of the schedule. The last column of ``totals`` counts blocks."""
-        plan = Plan(kinds, starts, chart_starts, reach, wall)
-        thread, n_nodes, batch_size = cuda.threadIdx.x, pool.shape[1], batches.shape[2]
+        plan = Plan(kinds, starts, chart_starts, reach, max_squared_norm)
+        thread, n_nodes = cuda.threadIdx.x, table.shape[1]
         lane, warp, n_warps = thread % WARP, thread // WARP, cuda.blockDim.x // WARP
         # Spare threads repeat the last node, since all must reach the barriers.
         is_spare = cuda.blockIdx.x * WARP + lane >= n_nodes
         node = min(cuda.blockIdx.x * WARP + lane, n_nodes - 1)
         current, batch = charts[turn & 1], batches[index]
-        controls, radii = schedule[index], factors[RADIUS]
+        (controls, term), radii = read_step(schedule[index], like), factors[RADIUS]
 
         sources = cuda.shared.array(sources_shape, np.float32)
         if sources_fit:
@@ -147,7 +135,7 @@ def step_kernel(
                 for row in range(lane, chart_rows, WARP):
                     sources[slot, row] = current[batch[SOURCE_NODE, slot], row]
         own = cuda.local.array(chart_rows, np.float32)
-        notes = cuda.local.array(n_notes, np.float32)
+        saved = cuda.local.array(n_saved, np.float32)
         sums = cuda.local.array(n_sums, np.float32)
         for row in range(chart_rows):
             own[row] = current[node, row]
@@ -155,23 +143,21 @@ def step_kernel(
             sums[row] = ZERO
         cuda.syncthreads()
 
-        share = ONE / np.float32(batch_size)
         for slot in range(warp, batch_size, n_warps):
-            source = sources[slot] if sources_fit else current[batch[SOURCE_NODE, slot]]
-            inverse = pool[batch[POOL_ROW, slot], node]
-            if has_near:
-                ranks = -ONE, -ONE, controls[FAR_RANKING]
-                visit(plan, radii, controls, ranks, source, inverse, share, own, notes, sums)
+            table_row, share = batch[TABLE_ROW, slot], ONE / np.float32(batch_size)
+            if batch[SOURCE_NODE, slot] == OWN_COMPONENT:
+                source = current[component_sources[table_row, components[node]]]
+                share *= component_shares[components[node]]
             else:
-                visit(plan, radii, controls, None, source, inverse, share, own, notes, sums)
-        if has_near:
-            near = NearPairs(offsets, partners, inverses, roles)
-            for slot in range(warp, NEAR_SAMPLES, n_warps):
-                partner, (inverse, share, own_side, side) = near_pair(
-                    near, node, turn, slot, n_nodes
-                )
-                ranks, chart = (own_side, side, controls[NEAR_RANKING]), current[partner]
-                visit(plan, radii, controls, ranks, chart, inverse, share, own, notes, sums)
+                source = sources[slot] if sources_fit else current[batch[SOURCE_NODE, slot]]
+            pair = Pair(table[table_row, node], share, ZERO, ZERO, False, own, source)
+            visit(plan, radii, controls, term, pair, saved, sums)
+        if has_listed:
+            listed = ListedPairs(offsets, partners, values, n_sources)
+            for slot in range(warp, LISTED_SAMPLES, n_warps):
+                partner, (inverse, share, link, link_back) = listed_pair(listed, node, turn, slot)
+                near = Pair(inverse, share, link, link_back, True, own, current[partner])
+                visit(plan, radii, controls, term, near, saved, sums)
 
         # The warps add up their sums in turn, and the first moves the nodes.
         exchange = cuda.shared.array(exchange_shape, np.float32)
@@ -186,7 +172,7 @@ def step_kernel(
                         gathered[first + row] += exchange[row, lane] if warp < n_warps - 1 else ZERO
                         exchange[row, lane] = gathered[first + row]
                 cuda.syncthreads()
-            if controls[IS_MEASURING] > ZERO:
+            if controls.is_measuring > ZERO:
                 for row in range(thread, min(count, n_totals - first), cuda.blockDim.x):
                     total = ZERO
                     for other in range(WARP):
@@ -196,18 +182,18 @@ def step_kernel(
             cuda.syncthreads()
         if warp == 0 and not is_spare:
             position = cuda.local.array(n_coordinates, np.float64)
-            own_traits = cuda.local.array(n_traits, np.float32)
+            own_state = cuda.local.array(n_state_rows, np.float32)
             here = cuda.local.array(n_coordinates, np.float32)
             for row in range(n_coordinates):
                 position[row] = positions[row, node]
-            for row in range(n_traits):
-                own_traits[row] = traits[row, node]
-            move_node(plan, factors, controls, position, own_traits, current[node], gathered, here)
-            write_chart(plan, position, own_traits, charts[1 - (turn & 1), node])
+            for row in range(n_state_rows):
+                own_state[row] = state[row, node]
+            move_node(plan, factors, controls, position, own_state, current[node], gathered, here)
+            write_chart(plan, position, own_state, charts[1 - (turn & 1), node])
             for row in range(n_coordinates):
                 positions[row, node] = position[row]
-            for row in range(n_traits):
-                traits[row, node] = own_traits[row]
+            for row in range(n_state_rows):
+                state[row, node] = own_state[row]
 
         # The radii may change once no block needs them, so the last to finish changes them.
         cuda.syncthreads()

@@ -10,32 +10,36 @@ _SCATTER = 2_654_435_761  # so that a hub's many leaves do not all pick the same
 
 
 @allocating_kernel
-def search_vicinities(
+def search_neighborhoods(
     offsets: IntArray,
     neighbors: IntArray,
     lengths: FloatArray,
+    k: int,
+    n_rivals: int,
     budget: int,
     first_source: int,
     edge_distances: FloatArray,
     others: IntArray,
     other_distances: FloatArray,
 ) -> None:
-    """Find the distance across each edge, and a row of each source's nearest other nodes.
+    """Fill a row with each source's ``k`` nearest nodes, any tied with those, and then rivals.
 
+    With k = 0, find the distance across each edge, and rivals that no edge leads to.
     A search follows at most ``budget`` edges beyond the source's own. Past that, its distances are
     upper bounds.
     """
-    n_nodes, n_others = len(offsets) - 1, others.shape[1]
+    n_nodes = len(offsets) - 1
     best, visitor = np.empty(n_nodes), np.full(n_nodes, -1, np.int32)
     adjacent_to = np.full(n_nodes, -1, np.int32)
     keys, nodes = np.empty(n_nodes + budget), np.empty(n_nodes + budget, np.int32)
     for index in range(len(others)):
         source = first_source + index
-        awaited = offsets[source + 1] - offsets[source]
-        for edge in range(offsets[source], offsets[source + 1]):
+        degree = offsets[source + 1] - offsets[source]
+        awaited, n_others = 0 if k else degree, k + n_rivals
+        for edge in range(offsets[source], offsets[source] + awaited):
             adjacent_to[neighbors[edge]] = source
         best[source], visitor[source], keys[0], nodes[0] = 0.0, source, 0.0, source
-        size, found, allowance = 1, 0, budget + awaited
+        size, found, allowance = 1, 0, budget + degree
         while size and (awaited or found < n_others):
             distance, node = heap_pop(keys, nodes, size)
             size -= 1
@@ -46,6 +50,8 @@ def search_vicinities(
             elif node != source and found < n_others:
                 others[index, found], other_distances[index, found] = node, distance
                 found += 1
+                if 0 < k < found and distance <= other_distances[index, k - 1]:
+                    n_others = min(n_others + 1, others.shape[1])
             first, last = offsets[node], offsets[node + 1]
             edge = first + source * _SCATTER % max(last - first, 1)
             for _ in range(min(last - first, allowance)):
@@ -56,5 +62,5 @@ def search_vicinities(
                     size += 1
                 edge = edge + 1 if edge + 1 < last else first
                 allowance -= 1
-        for edge in range(offsets[source], offsets[source + 1]):
+        for edge in range(offsets[source], offsets[source] + (0 if k else degree)):
             edge_distances[edge] = best[neighbors[edge]]

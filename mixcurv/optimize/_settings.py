@@ -1,26 +1,41 @@
-"""Checking the arguments that every kind of fit takes."""
+"""The arguments that every kind of fit takes, checked and with their defaults."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mixcurv._checks import check_choice, check_count, check_positive, require_memory
+from mixcurv._checks import check_choice, check_count, check_positive
 from mixcurv._types import Seed
-from mixcurv.optimize._problem import pool_rows
-from mixcurv.optimize._schedule import (
-    DEFAULT_RATES,
-    OBJECTIVES,
-    Objective,
-    Optimizer,
-    Settings,
-    default_steps,
-)
+from mixcurv.optimize._objectives import OBJECTIVES
 
-MAX_STEPS = 10**8
-_BYTES_PER_COORDINATE = 80  # positions, momentum, charts, and the copies made for the result
+Optimizer: TypeAlias = Literal["adam", "rsgd"]
+
+DEFAULT_RATES = {"adam": 0.15, "rsgd": 0.1}
+WARM_RATE = 0.2  # of the default; the full rate would shake a good start apart
+USUAL_STEPS, MAX_STEPS = 4000, 10**8
+_LARGE_NODES, _LARGE_STEPS = 50_000, 3000  # above this size they are dear, and gain little
+_SMALL_NODES, _SMALL_STEPS = 1000, 12_000  # below this size steps are cheap, so a fit takes more
+
+
+@dataclass(frozen=True)
+class Settings:
+    objective: str
+    optimizer: Optimizer
+    steps: int
+    learning_rate: float
+    learn_curvature: bool
+
+
+def default_steps(n_nodes: int) -> int:
+    if n_nodes > _LARGE_NODES:
+        return _LARGE_STEPS
+    return int(np.clip(round(USUAL_STEPS * _SMALL_NODES / n_nodes, -3), USUAL_STEPS, _SMALL_STEPS))
 
 
 def make_settings(
     n_nodes: int,
-    objective: Objective,
+    objective: str,
     optimizer: Optimizer = "adam",
     steps: int | None = None,
     learning_rate: float | None = None,
@@ -39,8 +54,8 @@ def make_settings(
     )
 
 
-def check_neighbors(neighbors: int | None, settings: Settings) -> int | None:
-    if neighbors is not None and not settings.ranks:
+def check_neighbors(neighbors: int | None, objective: str) -> int | None:
+    if neighbors is not None and OBJECTIVES[objective].pairs is None:
         raise ValueError('neighbors goes with objective="balanced" or "neighbors"')
     return None if neighbors is None else check_count("neighbors", neighbors)
 
@@ -50,11 +65,3 @@ def whole_seed(seed: Seed) -> int:
     if seed is None or isinstance(seed, np.random.Generator):
         return int(np.random.default_rng(seed).integers(2**32))
     return check_count("seed", seed, 0)
-
-
-def require_fit_memory(n_nodes: int, n_columns: int) -> None:
-    require_memory(
-        float(n_nodes) * (4 * pool_rows(n_nodes) + _BYTES_PER_COORDINATE * n_columns),
-        f"a fit of {n_nodes:,} nodes with {n_columns:,} coordinates",
-        "use a signature of lower dimension, or largest_component=True",
-    )

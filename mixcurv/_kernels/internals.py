@@ -1,0 +1,78 @@
+"""Every use of what Numba keeps private, and what happens on a Numba that lacks it."""
+
+import contextlib
+import functools
+import importlib
+import pickle
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+
+import numba
+
+# A file that is cut short, a full disk or a changed Numba costs the cache, not the result.
+_CACHE_ERRORS = OSError, EOFError, pickle.UnpicklingError, AttributeError, TypeError
+
+
+def _private(module: str, name: str) -> Any:
+    try:
+        return getattr(importlib.import_module(module), name, None)
+    except ImportError:
+        return None
+
+
+def low_level(name: str) -> Any:
+    """Give one of the code generator's helpers, for which there is no substitute."""
+    if (helper := _private("numba.core.cgutils", name)) is None:
+        raise ImportError(
+            f"Numba {numba.__version__} lacks numba.core.cgutils.{name}, which mixcurv's kernels "
+            'need; upgrade mixcurv, or pip install "numba<0.69"'
+        )
+    return helper
+
+
+# Without this option kernels count references to their arrays, which is only slower.
+_HAS_OPTION = hasattr(_private("numba.core.cpu", "CPUTargetOptions"), "_nrt")
+NO_REFERENCE_COUNTS = {"_nrt": False} if _HAS_OPTION else {}
+
+
+def keep_on_disk(dispatcher: Any, digest: str) -> None:
+    """Give a kernel Numba's cache, with files named after its sources, types and processor.
+
+    Numba's own misses a change in a callee from another file. It also numbers its files, so two
+    processes that compile for different types at once can load each other's code. Where the cache
+    cannot be had, each process compiles for itself.
+    """
+    with contextlib.suppress(ImportError, AttributeError, TypeError, RuntimeError):
+        from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+        class SourceKeyedCache(FunctionCache):
+            def _index_key(self, sig: Any, codegen: Any) -> str:
+                key = repr((super()._index_key(tuple(sig), codegen), digest, numba.__version__))
+                name = f"{self._impl.filename_base}.{sha256(key.encode()).hexdigest()[:16]}"
+                self._cache_file = IndexDataCacheFile(self._cache_path, name, digest)
+                return name
+
+            def load_overload(self, sig: Any, target_context: Any) -> Any:
+                try:
+                    return super().load_overload(sig, target_context)
+                except _CACHE_ERRORS:
+                    with contextlib.suppress(*_CACHE_ERRORS):
+                        self.flush()
+                    return None
+
+            def save_overload(self, sig: Any, data: Any) -> None:
+                with contextlib.suppress(*_CACHE_ERRORS):
+                    super().save_overload(sig, data)
+
+        dispatcher._cache = SourceKeyedCache(dispatcher.py_func)
+
+
+def on_first_compile(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
+    """Make a context in which ``notify`` is called once, if anything is compiled."""
+    if (listener := _private("numba.core.event", "Listener")) is None:
+        return contextlib.nullcontext()
+    once = functools.cache(notify)
+    methods = {"on_start": lambda *_: once(), "on_end": lambda *_: None}
+    notice = type("Notice", (listener,), methods)()
+    return _private("numba.core.event", "install_listener")("numba:compile", notice)

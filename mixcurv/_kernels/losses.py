@@ -1,0 +1,154 @@
+"""The losses of a pair, as slopes in its distance d, written once for both devices.
+
+Every objective has the loss on distances, at a weight that may be 0, and at most one more *term*.
+A term is a named tuple of its settings at one step. Its method ``slopes(distance, pair)`` gives
+the loss's slope in d, and how hard the pair presses the node's own threshold outwards.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload
+
+from mixcurv._kernels.compile import INLINE, shared
+from mixcurv._kernels.elementary import (
+    HALF,
+    ONE,
+    TINY,
+    TWO,
+    ZERO,
+    clamp,
+    inverse_sqrt,
+    maximum,
+    minimum,
+    where,
+)  # fmt: skip
+from mixcurv._kernels.lanes import Real
+from mixcurv._kernels.tiles import Table, add, get
+from mixcurv._kernels.trainer import (
+    INVERSE_THRESHOLD,
+    LOSS,
+    NODE_WEIGHT,
+    PAIRS,
+    STRANGER,
+    THRESHOLD_SLOPE,
+    Controls,
+)  # fmt: skip
+
+Term: TypeAlias = Any
+MAX_RATIO = np.float32(8)  # a pair that is stretched further pulls no harder
+_IS_KNOWN = np.float32(2 * STRANGER)
+_CONTROLS = Controls._make(np.zeros(len(Controls._fields), np.float32))
+
+
+class Pair(NamedTuple):
+    inverse: Real  # 1/D
+    share: Real  # the part of the node's mean loss for which this pair stands
+    link: Real  # from the node to its partner, as the objective listed it; 0 if it is not listed
+    link_back: Real
+    is_listed: bool
+    own: Table  # the two charts
+    partner: Table
+
+
+@shared
+def _distance_slope(distance: Real, pair: Pair, controls: Controls, sums: Table) -> Real:
+    """|r − 1|, |r² − 1| or (r − 1)² of r = d/D, with the corner rounded over a width of 1/gain."""
+    ratio = distance * pair.inverse
+    # While steps are longer than D, a full weight of 1/D would only shake the node.
+    weight = minimum(pair.inverse, controls.max_weight)
+    if controls.is_squared:
+        weight *= TWO * minimum(ratio, MAX_RATIO)
+        ratio *= ratio
+    residual = ratio - ONE
+    if controls.is_measuring > ZERO:
+        counted = where(pair.inverse > _IS_KNOWN, pair.share, ZERO)
+        size = residual * residual if controls.power > ONE else maximum(residual, ONE - ratio)
+        add(sums, LOSS, counted * size)
+        add(sums, PAIRS, counted)
+    if controls.power > ONE:  # a square has that weight twice
+        residual *= weight / maximum(pair.inverse, TINY)
+    return clamp(residual * controls.gain, controls.limit) * weight
+
+
+class Ranking(NamedTuple):
+    """A soft hinge that keeps a node's neighbours, and no others, inside its threshold t.
+
+    With s = 1 for a neighbour and −1 for others, and the excess x = s(d/t − 1), its slope in x is
+    clip(½ + x/2m, 0, 1) / (1 + (fx)²). Each end of a pair has its own t, and its own weight.
+    """
+
+    listed_weight: Any
+    sampled_weight: Any
+    margin: Any  # m
+    fade: Any  # f: how soon it gives up on a pair, so that hopeless ones do not rule the fit
+    tail: Any
+    repulsion: Any  # the weight of an intruder beside that of a stray neighbour
+
+    def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
+        weight = self.listed_weight if pair.is_listed else self.sampled_weight
+        weights = where(pair.inverse > ZERO, weight, ZERO)
+        pressure = _pressure(self, distance, pair.link, pair.own) * weights
+        back = _pressure(self, distance, pair.link_back, pair.partner) * weights
+        slope = pressure * (get(pair.own, NODE_WEIGHT) * get(pair.own, INVERSE_THRESHOLD))
+        slope += back * get(pair.partner, NODE_WEIGHT) * get(pair.partner, INVERSE_THRESHOLD)
+        return slope, pressure
+
+
+@shared
+def _pressure(term: Ranking, distance: Real, link: Real, chart: Table) -> Real:
+    side = TWO * link - ONE
+    excess = side * (distance * get(chart, INVERSE_THRESHOLD) - ONE)
+    rise = minimum(maximum(excess * (HALF / term.margin) + HALF, ZERO), ONE)
+    remote = excess * term.fade
+    return rise * maximum(side, -term.repulsion) * (ONE + term.tail * link * maximum(remote, ZERO)) / (ONE + remote * remote)
+
+
+def _slopes(self: Term, distance: Real, pair: Pair) -> tuple[Real, Real]:
+    return self.slopes(distance, pair)
+
+
+@overload(_slopes, jit_options=INLINE, strict=False)
+def _choose_slopes(self: Any, distance: Any, pair: Any) -> Any:
+    return self.instance_class.slopes
+
+
+@shared
+def pair_slope(squared: Real, pair: Pair, controls: Controls, term: Term, sums: Table) -> Real:
+    """Give the whole loss's slope in d², times the pair's share."""
+    inverse_distance = inverse_sqrt(squared + TINY)
+    distance = squared * inverse_distance
+    slope = _distance_slope(distance, pair, controls, sums)
+    if term is not None:  # settled at compile time
+        more, pressure = _slopes(term, distance, pair)
+        add(sums, THRESHOLD_SLOPE, pressure * pair.share)
+        slope += more
+    return slope * inverse_distance * (HALF * pair.share)
+
+
+def _read(like: Any, row: Table, start: int) -> Any:
+    return like and like._make(row[start + field] for field in range(len(like)))
+
+
+@intrinsic
+def _load_fields(_: Any, like: Any, row: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = builder.gep(context.make_array(row)(context, builder, values[1]).data, [values[2]])
+        places = [builder.gep(data, [values[2].type(field)]) for field in range(len(like))]
+        return context.make_tuple(builder, like, [builder.load(place) for place in places])
+
+    return like(like, row, types.intp), generate
+
+
+@overload(_read, jit_options=INLINE, strict=False)
+def _choose_read(like: Any, row: Any, start: Any) -> Any:
+    if like == types.none:
+        return lambda like, row, start: None
+    return lambda like, row, start: _load_fields(like, row, start)
+
+
+@shared
+def read_step(row: Table, term: Term) -> tuple[Controls, Term]:
+    """Name the entries of a row of a `Schedule`."""
+    return _read(_CONTROLS, row, 0), _read(term, row, len(_CONTROLS))

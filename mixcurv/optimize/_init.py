@@ -1,0 +1,87 @@
+"""Starts for every node: at random, near landmarks, or from points that the caller has."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.manifold import FLAT
+from mixcurv._types import FloatArray, IntArray
+from mixcurv.geometry import Space
+from mixcurv.geometry._frames import reach
+from mixcurv.graphs import Graph
+from mixcurv.optimize._coordinates import MAX_REACH, REACH, displace, make_plan, to_positions
+from mixcurv.optimize._state import Start
+
+_SCATTER = 0.3  # how far a node starts from its landmark, as a share of the true distance
+_CLOUD = 0.05  # the size of a random start
+_NUDGE = 1e-4
+
+
+def radii_in_units(space: Space, unit: float) -> FloatArray:
+    layout = space._layout
+    radii = np.where(layout.kinds == FLAT, 1.0, layout.radii / unit)
+    if not 1e-6 <= radii.min() <= radii.max() <= 1e6:
+        raise ValueError(
+            f"the radii of {space!r} are more than a million times above or below the data's mean "
+            f"distance of {unit:.3g}; curvatures are in the data's own units"
+        )
+    return radii
+
+
+def at_origin(space: Space, radii: FloatArray, count: int) -> Start:
+    position = to_positions(make_plan(space), space, space.origin[None], 1.0)
+    return Start(space, position.repeat(count, axis=0), radii)
+
+
+def displaced(start: Start, by: FloatArray) -> Start:
+    return replace(start, positions=displace(start.plan, start.radii, start.positions, by))
+
+
+def random_start(space: Space, radii: FloatArray, count: int, rng: Generator) -> Start:
+    start = at_origin(space, radii, count)
+    return displaced(start, rng.normal(scale=_CLOUD, size=start.positions.shape))
+
+
+def start_near(known: Start, nearest: IntArray, gaps: FloatArray, rng: Generator) -> Start:
+    """Put each node near the ``nearest`` known position, ``gaps`` away; for −1, near the origin."""
+    positions = np.vstack([known.positions, at_origin(known.space, known.radii, 1).positions])
+    spread = _SCATTER * np.minimum(gaps, 2) / math.sqrt(positions.shape[1])
+    shifts = rng.normal(size=(len(nearest), positions.shape[1]))
+    shifts *= np.where(nearest < 0, _CLOUD, spread)[:, None]
+    return displaced(replace(known, positions=positions[nearest]), shifts)
+
+
+def known_rows(graph: Graph, init: Embedding) -> IntArray:
+    """Give each node's row in ``init``, or −1."""
+    rows = np.array([init._index.get(label, -1) for label in graph.labels])
+    if rows.max() < 0:
+        raise ValueError(
+            f"the embedding and the data have no label in common: they begin with "
+            f"{init.labels[:3]} and {graph.labels[:3]}"
+        )
+    return rows
+
+
+def warm_start(
+    graph: Graph, unit: float, space: Space, points: FloatArray, rows: IntArray, rng: Generator
+) -> Start:
+    """Put each node at its row of ``points``; one with row −1 goes near a node that has one."""
+    furthest = reach(space._layout, points)
+    if furthest > MAX_REACH:
+        raise ValueError(
+            f"a point lies {furthest:.1f} radii from the origin of a hyperbolic factor, and a fit "
+            f"reaches only {MAX_REACH:g}; try .recentered()"
+        )
+    limit = max(REACH, furthest)
+    positions = to_positions(make_plan(space, limit), space, points, unit)
+    nearest, gaps = graph._nearest_of(np.flatnonzero(rows >= 0))
+    nearest = np.where(gaps < np.inf, rows[nearest], -1)
+    # Coincident points feel no pull from each other, so they would never part.
+    marks = np.einsum("ni,i->n", positions, rng.random(positions.shape[1]))[nearest]
+    _, groups, sizes = np.unique(marks, return_inverse=True, return_counts=True)
+    gaps = np.maximum(gaps / unit, _NUDGE * (sizes[groups] > 1))
+    known = Start(space, positions, radii_in_units(space, unit), reach=limit)
+    return start_near(known, nearest, gaps, rng)

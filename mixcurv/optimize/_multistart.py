@@ -1,0 +1,161 @@
+"""The default start: the best of several short fits of the landmarks.
+
+Gradient descent cannot wrap a line round a circle, nor hand a branch from one factor to another.
+So each guess deals the principal coordinates among the factors in its own way.
+"""
+
+import functools
+import math
+import threading
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import eigh
+from threadpoolctl import ThreadpoolController
+
+from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
+from mixcurv._types import FloatArray
+from mixcurv.geometry import Space
+from mixcurv.graphs import Graph
+from mixcurv.optimize._coordinates import factor_columns, lengths, within_reach
+from mixcurv.optimize._driver import fit, measure_loss
+from mixcurv.optimize._init import at_origin, displaced, random_start, start_near
+from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._settings import DEFAULT_RATES, Settings
+from mixcurv.optimize._state import Snapshot, Start
+from mixcurv.optimize._targets import LANDMARKS, Targets
+
+_NEARLY_FLAT, _GENTLE = 10.0, 0.8  # radii, like all lengths here in mean distances
+_HYPERBOLIC_RADII, _SPHERICAL_RADII = (0.3, 0.8), (0.2, 1.0)
+_GUESSES, _FINALISTS = 10, 2  # the flat guess is a finalist too
+_TINY_GRAPH_FACTOR = 3  # times as many for a tiny graph, whose fits are nearly free
+_FIRST_ROUND, _SECOND_ROUND = 0.03, 0.1  # steps, as shares of the main fit's
+_SPHERES_LEAD = 0.08  # spheres alone must beat flat space by this much: a sample flatters them
+_SHORTEST = 0.003  # no short fit resolves nearer pairs, so their errors would only be noise
+_WRAPPED_RADII = 0.4, 0.6  # of the points' own; a tight sphere holds on to a cycle as it grows
+_OVERTONES, _JITTER = 0.1, 0.02
+
+_BLAS_LOCK = threading.Lock()  # its number of threads is one setting for the whole process
+_blas = functools.cache(ThreadpoolController)
+
+
+def principal_coordinates(distances: FloatArray, count: int) -> FloatArray:
+    """Run classical multidimensional scaling, and pad the result with zeros to ``count`` axes."""
+    has_path = np.isfinite(distances)
+    squared = np.where(has_path, distances, max(distances[has_path].max(), 1)) ** 2
+    squared -= squared.mean(axis=0)
+    squared -= squared.mean(axis=1, keepdims=True)
+    size = len(squared)
+    with _BLAS_LOCK, _blas().limit(limits=1):  # the last bits depend on the number of threads
+        values, vectors = eigh(-squared / 2, subset_by_index=(max(size - count, 0), size - 1))
+    coordinates = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+    return np.pad(coordinates, [(0, 0), (0, count - coordinates.shape[1])])
+
+
+class MultiStart:
+    """Short fits of one component's landmarks. They run on the host, and on distances alone."""
+
+    def __init__(self, targets: Targets, settings: Settings, axes: int, component: int = 0) -> None:
+        distances = targets.landmarks.distances[component]
+        self._principal = principal_coordinates(distances, axes)
+        self._backend, self._settings = targets.backend, replace(settings, optimizer="adam")
+        resolved = np.where(distances > 0, np.maximum(distances, _SHORTEST), 0)
+        self._sample = Targets(
+            Backend("cpu", 1),
+            Graph(list(range(len(distances))), resolved),
+            Objective(targets.objective.power, targets.objective.is_squared),
+            targets.seed,
+            unit=1.0,
+        )
+        # The kernel compiles here, and not in the guesses' threads, which Ctrl-C cannot stop.
+        self.run(at_origin(Space("E1"), np.ones(1), len(distances)), 1e-9)
+
+    def guess(self, space: Space, given_radii: FloatArray | None, number: int) -> Start:
+        rng, kinds = np.random.default_rng([self._sample.seed, 1, number]), space._layout.kinds
+        count, is_sphere = len(self._principal), kinds == SPHERICAL
+        low, high = np.where(is_sphere[:, None], _SPHERICAL_RADII, _HYPERBOLIC_RADII).T
+        radii = low * (high / low) ** rng.random(len(low))
+        is_wrapped = is_sphere & (rng.random(len(low)) < 0.5)
+        if number == 0:  # flat space is a limit of every product, and no fit should end above it
+            radii[:], is_wrapped[:] = _NEARLY_FLAT, False
+        elif number == 1:
+            radii[:], is_wrapped = _GENTLE, is_sphere
+        radii = np.where(kinds == FLAT, 1.0, radii if given_radii is None else given_radii)
+        if number % 4 == 3:
+            return random_start(space, radii, count, rng)
+
+        # A sphere's pole takes an axis only if the points are to be wrapped round it.
+        start = at_origin(space, radii, count)
+        order = sorted(rng.permutation(len(low)), key=lambda factor: not is_wrapped[factor])
+        parts = [np.r_[columns] for _, columns in factor_columns(start.plan)]
+        columns = np.concatenate([parts[at][int(is_sphere[at] > is_wrapped[at]) :] for at in order])
+        if number % 4 == 2:
+            rng.shuffle(columns)
+        vectors = rng.normal(scale=_JITTER, size=start.positions.shape)
+        vectors[:, columns] += self._principal[:, : len(columns)]
+        # Beside a wrapped sphere, the later axes are often only overtones of the same cycle.
+        start = displaced(start, (_OVERTONES if number % 2 and is_wrapped.any() else 1) * vectors)
+        for factor in np.flatnonzero(is_wrapped):
+            part = vectors[:, parts[factor]]
+            start.positions[:, parts[factor]] = part / lengths(part)
+            if given_radii is None:
+                start.radii[factor] = rng.uniform(*_WRAPPED_RADII) * lengths(part).mean()
+        return start
+
+    def run(self, start: Start, share: float, rate_share: float = 1.0) -> Start:
+        """Fit the landmarks, with these shares of the main fit's steps and of the default rate."""
+        steps, rate = math.ceil(share * self._settings.steps), rate_share * DEFAULT_RATES["adam"]
+        settings = replace(self._settings, steps=steps, learning_rate=rate)
+        last = fit(self._sample, Snapshot.first(self._sample, settings, start))
+        return last.as_start(measure_loss(self._sample, last))
+
+    def best(self, space: Space, given_radii: FloatArray | None) -> Start:
+        def run_all(starts: list[Start], share: float) -> list[Start]:
+            return self._backend.map(lambda start: self.run(start, share), starts)
+
+        def relaxed(start: Start) -> Start:
+            return relax_curvature(start) if given_radii is None else start
+
+        factor = _TINY_GRAPH_FACTOR if 2 * len(self._principal) <= LANDMARKS else 1
+        guesses = [self.guess(space, given_radii, number) for number in range(factor * _GUESSES)]
+        flat, *others = run_all(guesses, _FIRST_ROUND)
+        others.sort(key=lambda start: start.loss)
+        finalists = [flat, *others[: factor * _FINALISTS]]
+        flat, *others = run_all([relaxed(start) for start in finalists], _SECOND_ROUND)
+        best = min(others, key=lambda start: start.loss)
+        lead = 0 if HYPERBOLIC in space._layout.kinds else _SPHERES_LEAD
+        return relaxed(best if best.loss < (1 - lead) * flat.loss else flat)
+
+
+def relax_curvature(start: Start) -> Start:
+    """Give the factors a gentle curvature, while points keep their distances from the origin.
+
+    Strong curvature freezes the sample's accidents in place, and a flat factor feels no pull to
+    bend. A fit that starts in between, and curves as it slows, ends up to a quarter lower.
+    """
+    plan, positions, radii = start.plan, start.positions.copy(), start.radii.copy()
+    for factor, (kind, columns) in enumerate(factor_columns(plan)):
+        part, radius = positions[:, columns], radii[factor]
+        if kind == HYPERBOLIC:
+            arcs, radii[factor] = 2 * np.arctanh(lengths(part)) * radius, _GENTLE
+            part[:] = within_reach(plan, part / lengths(part) * np.tanh(arcs / _GENTLE / 2))
+        elif kind == SPHERICAL and HYPERBOLIC in plan.kinds:  # alone, they might never unbend
+            arcs = np.arctan2(lengths(part[:, 1:]), part[:, :1]) * radius
+            radii[factor] = min(radius, max(_GENTLE, arcs.max()))  # nothing is wrapped anew
+            angles, directions = arcs / radii[factor], part[:, 1:] / lengths(part[:, 1:])
+            part[:] = np.hstack([np.cos(angles), np.sin(angles) * directions])
+    return Start(start.space, positions, radii)
+
+
+def from_landmarks(targets: Targets, settings: Settings, largest: Start) -> Start:
+    """Extend a start of the largest component's landmarks to every node."""
+    space, landmarks, parts = largest.space, targets.landmarks, [largest.positions]
+    for component in range(1, len(landmarks.distances)):
+        trials = MultiStart(
+            targets, replace(settings, learn_curvature=False), space.ambient_dim, component
+        )
+        parts.append(trials.best(space, largest.radii).positions)
+    rng = np.random.default_rng([targets.seed, 4])
+    known = replace(largest, positions=np.vstack(parts))
+    return start_near(known, landmarks.nearest, landmarks.gaps, rng)

@@ -1,0 +1,199 @@
+"""Where a fit's pairs come from: a bounded table of distances, listed pairs and strangers.
+
+A row of the table has a source in every component, so that each is fitted as if it were alone.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mixcurv._checks import require_memory
+from mixcurv._kernels.backend import Backend, spans
+from mixcurv._kernels.tiles import TILE
+from mixcurv._kernels.trainer import OWN_COMPONENT, STRANGER, Components, ListedPairs
+from mixcurv._types import Float32Array, FloatArray, IntArray
+from mixcurv.graphs import Graph
+from mixcurv.optimize._neighborhoods import MAX_INVERSE, find_neighborhoods
+from mixcurv.optimize._objectives import Objective
+
+BATCH = 32  # sources in a step, and fewer only if there are fewer nodes
+GROUP = 64  # rows are renewed this many at a time, which one breadth-first pass can find
+LANDMARKS = 256
+FINE = 3e-4  # pairs nearer than this share of the mean distance need a visit at every step
+_COMPLETE_NODES = 5000  # up to here the table holds every row, in at most 100 MB
+_TABLE_ENTRIES, _TABLE_GROUPS = 2**26 + 2**24, (8, 32)
+_BLOCK_ENTRIES = 2**21
+_BYTES_PER_COORDINATE = 80  # positions, momentum, charts, and the copies made for the result
+
+
+def table_rows(n_nodes: int) -> int:
+    if n_nodes <= _COMPLETE_NODES:
+        return n_nodes
+    return GROUP * int(np.clip(_TABLE_ENTRIES // (GROUP * n_nodes), *_TABLE_GROUPS))
+
+
+def require_fit_memory(n_nodes: int, n_columns: int) -> None:
+    require_memory(
+        float(n_nodes) * (4 * table_rows(n_nodes) + _BYTES_PER_COORDINATE * n_columns),
+        f"a fit of {n_nodes:,} nodes with {n_columns:,} coordinates",
+        "use a signature of lower dimension, or largest_component=True",
+    )
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Random nodes of each large component, on which starts are tried."""
+
+    distances: list[FloatArray]  # among those of each, the largest component first
+    nearest: IntArray  # for every node, the nearest landmark, counted through them all, or −1
+    gaps: FloatArray  # and how far that is
+
+
+class Targets:
+    """A graph without coincident nodes, prepared for any number of fits of one objective.
+
+    Attributes
+    ----------
+    unit : float
+        The mean distance. The trainer measures all lengths in it, so the data's units don't matter.
+    n_sources : int
+        The size of the largest component.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        graph: Graph,
+        objective: Objective,
+        seed: int,
+        neighbors: int | None = None,
+        unit: float | None = None,
+    ) -> None:
+        self.backend, self.graph, self.objective, self.seed = backend, graph, objective, seed
+        labels = graph._components
+        self._sizes = np.bincount(labels)
+        order = np.random.default_rng([seed, 0]).permutation(graph.n_nodes)
+        self._members = order[np.argsort(labels[order], kind="stable")]
+        self.n_sources, self.n_rows = int(self._sizes.max()), table_rows(graph.n_nodes)
+        self.unit = unit or self._mean_distance()
+        self.shortest = graph._shortest() / self.unit
+        lister = objective.pairs or (find_neighborhoods if self.shortest < FINE else None)
+        self.neighborhoods = near = lister and lister(backend, graph, self.unit, neighbors)
+        self.listed = None
+        if near:
+            self.listed = ListedPairs(near.offsets, near.partners, near.values, self.n_sources)
+        kernels = backend.kernels("training")
+        self.table = kernels.DistanceTable(self.n_rows + 1, graph.n_nodes, len(self._sizes))
+        strangers = np.full((1, graph.n_nodes), STRANGER)  # their row follows the others
+        self.table.write(self.n_rows, self._sources(0, 1), strangers)
+        self.components = None
+        if len(self._sizes) > 1:
+            shares = (self._sizes / self.n_sources).astype(np.float32)
+            self.components = Components(labels.astype(np.int32), shares, self.table.device_sources)
+        self._groups = np.arange(-(-self.n_rows // GROUP))  # which group each part holds
+        self._search: Future[tuple[int, IntArray, Float32Array]] | None = None
+        self.landmarks = self._fill_table()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.n_rows >= self.n_sources
+
+    def _sources(self, start: int, stop: int) -> IntArray:
+        """Give the sources of these rows. Each component goes round its nodes in a random order."""
+        firsts = np.cumsum(self._sizes) - self._sizes
+        return self._members[firsts + np.arange(start, stop)[:, None] % self._sizes]
+
+    def _distances(self, sources: IntArray, unit: float, dtype: type = np.float32) -> Float32Array:
+        rows: Float32Array = np.empty((len(sources), self.graph.n_nodes), dtype)
+        self.graph._fill_distances(self.backend, sources, rows, unit)
+        return rows
+
+    def _mean_distance(self) -> float:
+        count = min(self.n_sources, max(8, min(GROUP, _BLOCK_ENTRIES // self.graph.n_nodes)))
+        rows = self._distances(self._sources(0, count), 1.0, np.float64)
+        is_apart = (rows > 0) & (rows < np.inf)
+        pairs = np.broadcast_to(self._sizes[self.graph._components], rows.shape)[is_apart]
+        return (
+            float(np.average(rows[is_apart], weights=pairs / self.n_sources)) if len(pairs) else 1
+        )
+
+    def _to_inverses(self, sources: IntArray, distances: Float32Array) -> Float32Array:
+        def invert(part: slice) -> None:
+            rows = distances[part]
+            is_self = rows == 0
+            np.reciprocal(np.maximum(rows, 1 / MAX_INVERSE, out=rows), out=rows)
+            rows[is_self] = 0
+
+        self.backend.map(invert, spans(len(sources), _BLOCK_ENTRIES // 8 // self.graph.n_nodes))
+        if self.listed is not None:  # those have visits of their own
+            offsets, partners = self.listed[:2]
+            marks = np.broadcast_to(True, partners.shape), partners, offsets
+            is_listed = csr_array(marks, (self.graph.n_nodes,) * 2)
+            which, columns = is_listed[sources.ravel()].tocoo().coords
+            distances[which // sources.shape[1], columns] = 0
+        return distances
+
+    def _fill_table(self) -> Landmarks:
+        n_nodes, labels = self.graph.n_nodes, self.graph._components
+        large = np.argsort(-self._sizes, kind="stable")[: max(1, (self._sizes > LANDMARKS).sum())]
+        nodes = self._sources(0, min(LANDMARKS, self.n_sources))[:, large].T
+        among = np.empty((len(large), nodes.shape[1], nodes.shape[1]))
+        nearest, gaps = np.zeros(n_nodes, np.int64), np.full(n_nodes, np.inf, np.float32)
+        for rows in spans(self.n_rows, GROUP * max(1, _BLOCK_ENTRIES // (GROUP * n_nodes))):
+            sources = self._sources(rows.start, rows.stop)
+            distances = self._distances(sources, self.unit)
+            for landmark, row in zip(range(rows.start, nodes.shape[1]), distances, strict=False):
+                among[:, landmark] = row[nodes]
+                np.putmask(nearest, row < gaps, landmark)
+                np.minimum(gaps, row, out=gaps)
+            self.table.write(rows.start, sources, self._to_inverses(sources, distances))
+        firsts = np.full(len(self._sizes), -1)
+        firsts[large] = np.arange(len(large)) * nodes.shape[1]
+        return Landmarks(list(among), firsts[labels] + nearest * (firsts[labels] >= 0), gaps.astype(float))
+
+    def _group(self, group: int) -> tuple[int, IntArray, Float32Array]:
+        sources = self._sources(group * GROUP, (group + 1) * GROUP)
+        return group, sources, self._to_inverses(sources, self._distances(sources, self.unit))
+
+    def _replace(self, group: int, sources: IntArray, rows: Float32Array) -> None:
+        part = group % len(self._groups)
+        self.table.write(part * GROUP, sources, rows)
+        self._groups[part] = group
+
+    def renew(self, renewals: int) -> None:
+        """Bring the table to its contents after that many groups were replaced, oldest first.
+
+        A GPU does not wait for that. It gets a group if one has been found since the last call.
+        """
+        if self.is_complete:
+            return
+        if self.table.WAITS_FOR_ROWS:
+            for group in range(renewals, renewals + len(self._groups)):
+                if group not in self._groups:
+                    self._replace(*self._group(group))
+        elif self._search is None or self._search.done():
+            if self._search is not None:
+                self._replace(*self._search.result())
+            searcher = ThreadPoolExecutor(1)
+            self._search = searcher.submit(self._group, int(self._groups.max()) + 1)
+            searcher.shutdown(wait=False)
+
+    def batches(self, rng: np.random.Generator, n_steps: int | None = None) -> IntArray:
+        """Give each step its sources, going through the rows in a new order each time.
+
+        By default there are enough steps to go through them once.
+        """
+        size = min(BATCH, -(-self.n_rows // TILE) * TILE)
+        n_steps = n_steps or -(-self.n_rows // size)
+        rows = _shuffled(rng, self.n_rows, n_steps, size)
+        nodes = np.where(self.components is None, self.table.sources[rows, 0], OWN_COMPONENT)
+        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self.objective.strangers)
+        unknown = np.full_like(strangers, self.n_rows)
+        return np.stack([np.hstack([rows, unknown]), np.hstack([nodes, strangers])], axis=1)
+
+
+def _shuffled(rng: np.random.Generator, count: int, n_steps: int, size: int) -> IntArray:
+    passes = np.tile(np.arange(count), (-(-n_steps * size // count), 1))
+    return rng.permuted(passes, axis=1).ravel()[: n_steps * size].reshape(n_steps, size)
