@@ -38,11 +38,11 @@ def loop_rate(targets: Targets, steps: int) -> float:
     n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
     settings = make_settings(n_nodes, "distortion", steps=steps)
     start = random_start(SPACE, default_radii(SPACE), n_nodes, rng)
-    state = Snapshot.first(targets, settings, start).state
+    first = Snapshot.first(targets, settings, start)
     kernels = targets.backend.kernels("training")
-    fit = kernels.Trainer(targets.backend, start.plan, state, targets.table)
+    fit = kernels.Trainer(targets.backend, start.plan, first.state, targets.table)
     batches = targets.batches(rng, steps)
-    schedule = make_schedule(targets.objective, settings, np.arange(steps), n_nodes)
+    schedule = make_schedule(targets, first, np.arange(steps))
     fit.run(0, batches[:2], schedule._replace(table=schedule.table[:2]))
     fit.take_totals()  # which waits for the device
     began = time.perf_counter()
@@ -129,8 +129,7 @@ def main() -> None:
     for name in options.graphs:
         graph = load(name)
         on_cpu, on_gpu = (
-            Targets(select_backend(device), graph, Objective(), 0)
-            for device in ("cpu", "cuda")
+            Targets(select_backend(device), graph, Objective(), 0) for device in ("cpu", "cuda")
         )
         gpu = loop_rate(on_gpu, options.steps or LOOP_STEPS)
         cpu = loop_rate(on_cpu, options.steps or LOOP_STEPS)

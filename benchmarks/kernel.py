@@ -70,9 +70,9 @@ def some_steps(targets: Targets, space: mc.Space, batch: int) -> Callable[[], No
     n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
     settings = make_settings(n_nodes, "distortion")
     start = random_start(space, default_radii(space), n_nodes, rng)
-    state = Snapshot.first(targets, settings, start).state
-    fit = Trainer(targets.backend, start.plan, state, targets.table)
-    schedule = make_schedule(targets.objective, settings, 2000 + np.arange(STEPS), n_nodes)
+    first = Snapshot.first(targets, settings, start)
+    fit = Trainer(targets.backend, start.plan, first.state, targets.table)
+    schedule = make_schedule(targets, first, 2000 + np.arange(STEPS))
     batches = targets.batches(rng, STEPS)[:, :, :batch].copy()
     return lambda: fit.run(0, batches, schedule)
 

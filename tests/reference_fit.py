@@ -1,9 +1,12 @@
-"""Plain NumPy versions of the losses and of Algorithm 1. Nothing here imports mixcurv.
+"""Plain NumPy versions of the losses and optimisers. Nothing here imports mixcurv.
 
 A space is a list of (kind, dimension, radius). Points are on the unit hyperboloids and spheres.
 """
 
+from itertools import pairwise
+
 import numpy as np
+from scipy.integrate import quad
 
 LOSSES = {
     "distortion": lambda ratio: abs(ratio - 1),
@@ -84,3 +87,53 @@ def change_radius(space, points, index, log_change):
         parts[index] = np.hstack([np.cos(arcs), np.sin(arcs) * directions])
     changed = [*space[:index], (kind, dim, radius * np.exp(log_change)), *space[index + 1 :]]
     return changed, np.hstack(parts)
+
+
+def ranking_loss(space, points, is_link, thresholds, weight, margin, fade, repulsion):
+    """Give the sum over nodes of the ranking loss, as book/objectives.md writes it."""
+
+    def slope(y, linked):
+        force = 1 + fade * max(y, 0) if linked else repulsion
+        return np.clip(0.5 + y / (2 * margin), 0, 1) * force / (1 + (fade * y) ** 2)
+
+    def cost(ratio, linked):
+        excess = max(ratio - 1 if linked else 1 - ratio, -margin)
+        corners = [-margin, min(excess, 0), min(excess, margin), excess]
+        return sum(quad(slope, *ends, args=(linked,))[0] for ends in pairwise(corners))
+
+    degrees, ratios = is_link.sum(axis=1), distances(space, points) / thresholds[:, None]
+    costs = np.vectorize(cost)(ratios, is_link) * (1 - np.eye(len(points)))
+    return weight * (1 + degrees.mean()) * (costs.sum(axis=1) / degrees).sum()
+
+
+def gradient(space, points, total):
+    """Give the Riemannian gradient of a function of the points, by central differences."""
+    found, column = np.zeros_like(points), 0
+    for (kind, _, radius), x in zip(space, split(space, points), strict=True):
+        width, minkowski = x.shape[1], signs(kind, x.shape[1])
+        for node, axis in np.ndindex(x.shape):
+            along = np.zeros_like(points)
+            normal = {"H": -1, "S": 1, "E": 0}[kind] * minkowski[axis] * x[node, axis] * x[node]
+            along[node, column : column + width] = np.eye(width)[axis] - normal
+            ahead, behind = (total(move(space, points, by * along)) for by in (1e-6, -1e-6))
+            found[node, column + axis] = minkowski[axis] * (ahead - behind) / 2e-6 / radius**2
+        column += width
+    return found
+
+
+def adam(space, points, total, rate, steps):
+    """Take steps of Riemannian Adam, with one second moment for each node."""
+    metric = np.concatenate([r * r * signs(kind, dim + (kind != "E")) for kind, dim, r in space])
+    momentum, moment = np.zeros_like(points), 0
+    for step in range(1, steps + 1):
+        slope = gradient(space, points, total)
+        momentum = 0.8 * momentum + 0.2 * slope
+        moment = 0.98 * moment + 0.02 * (slope * slope) @ metric
+        moved = move(space, points, -rate * momentum / np.sqrt(moment / (1 - 0.98**step))[:, None])
+        carried, parts = [], (split(space, table) for table in (points, moved, momentum))
+        for (kind, _, _), x, y, m in zip(space, *parts, strict=True):
+            minkowski, sign = signs(kind, x.shape[1]), {"H": -1, "S": 1, "E": 0}[kind]
+            turn = sign * ((y * m) @ minkowski) / (1 + sign * ((x * y) @ minkowski))
+            carried.append(m - turn[:, None] * (x + y))
+        points, momentum = moved, np.hstack(carried)
+    return points

@@ -36,12 +36,14 @@ def run_python(*arguments, **environment):
     return finished.stdout
 
 
+@pytest.mark.extra
 @needs_numba_cuda
 def test_the_cuda_tests_pass_under_the_simulator():
     report = run_python("-m", "pytest", "-q", str(TESTS / "cuda"), NUMBA_ENABLE_CUDASIM="1")
     assert re.search(r"^\d+ passed(, \d+ warnings?)? in ", report, re.MULTILINE), report
 
 
+@pytest.mark.extra
 @needs_numba_cuda
 def test_every_kernel_compiles_for_sm_80_and_sm_90_without_spills():
     sources = (Path(mc.__file__).parent / "_kernels" / "cuda").glob("*.py")
@@ -97,6 +99,7 @@ def test_auto_chooses_the_cpu_when_anything_is_missing(what_is_missing):
     assert select_backend("auto").device == "cpu"
 
 
+@pytest.mark.extra
 def test_with_no_visible_gpu_the_real_libraries_lead_to_that_same_error():
     code = """
 import mixcurv as mc

@@ -1,6 +1,8 @@
 """Imports run one way. book/architecture.md says what each layer is for."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 import mixcurv
@@ -56,3 +58,21 @@ def test_shared_kernels_and_each_device_import_no_other_device():
         others = tuple(f"mixcurv._kernels.{one}." for one in {"cpu", "cuda"} - {path.parent.name})
         crossing += [(path.name, name) for name in imported_names(path) if name.startswith(others)]
     assert crossing == [("backend.py", "mixcurv._kernels.cuda.what_is_missing")]
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = [path for path in PACKAGE.rglob("*.py") if path.stem != "__init__"]
+    modules = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in paths
+    }
+    imports = {
+        module: {name.rpartition(".")[0] for name in imported_names(path)} & set(modules)
+        for module, path in modules.items()
+    }
+    assert set(graphlib.TopologicalSorter(imports).static_order()) == set(modules)
+
+
+def test_one_module_alone_uses_numbas_private_parts():
+    private = re.compile(r"numba\.(core|cpython|np)\b|\b_nrt\b")
+    users = [path.name for path in PACKAGE.rglob("*.py") if private.search(path.read_text("utf-8"))]
+    assert users == ["internals.py"]

@@ -276,3 +276,22 @@ def test_an_install_with_nowhere_to_write_runs_without_a_cache(install):
     process = start_python(PROBE.format([1]), install, HOME=str(home), XDG_CACHE_HOME=str(home))
     assert last_line(process) == "2 compiled"
     assert list(install.rglob("*.nbc")) == []
+
+
+SMALL_WORK = "import mixcurv as mc; print(mc.graphs.cycle(6).distances().sum())"
+
+
+def test_kernels_run_with_the_jit_disabled(tmp_path):
+    process = start_python(SMALL_WORK, NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(tmp_path))
+    assert last_line(process) == "54.0"
+
+
+def test_a_numba_without_its_private_cache_still_works():
+    spoil = "import numba.core.caching as c; del c.IndexDataCacheFile; "
+    assert last_line(start_python(spoil + SMALL_WORK)) == "54.0"
+
+
+def test_a_numba_without_its_code_generators_helpers_is_named():
+    spoil = "import numba.core.cgutils as c; del c.get_item_pointer; "
+    output = start_python(spoil + SMALL_WORK).communicate(timeout=PATIENCE)[0]
+    assert "lacks numba.core.cgutils.get_item_pointer" in output.splitlines()[-1]

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numba
 from numba.extending import register_jitable
 
-from mixcurv._kernels.internals import NO_REFERENCE_COUNTS, keep_on_disk
+from mixcurv._kernels.internals import NO_REFERENCE_COUNTS, always_jit, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +34,7 @@ def source_digest(path: Path) -> str:
 
 def _compile_lazily(function: Function, **options: Any) -> Function:
     # Python's division check would stop loops from vectorising.
-    dispatcher = numba.njit(
+    dispatcher = always_jit(
         function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
     )
     # Hashed now: by the first call, an upgrade may have replaced the files that were imported.

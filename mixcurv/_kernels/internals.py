@@ -4,14 +4,16 @@ import contextlib
 import functools
 import importlib
 import pickle
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Any
 
 import numba
 
 # A file that is cut short, a full disk or a changed Numba costs the cache, not the result.
-_CACHE_ERRORS = OSError, EOFError, pickle.UnpicklingError, AttributeError, TypeError
+_CACHE_ERRORS = OSError, EOFError, pickle.PickleError, AttributeError, TypeError
+_JIT_LOCK = threading.RLock()
 
 
 def _private(module: str, name: str) -> Any:
@@ -34,6 +36,25 @@ def low_level(name: str) -> Any:
 # Without this option kernels count references to their arrays, which is only slower.
 _HAS_OPTION = hasattr(_private("numba.core.cpu", "CPUTargetOptions"), "_nrt")
 NO_REFERENCE_COUNTS = {"_nrt": False} if _HAS_OPTION else {}
+
+
+@contextlib.contextmanager
+def _jit_enabled() -> Iterator[None]:
+    with _JIT_LOCK:
+        setting, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = setting
+
+
+def always_jit(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile on first use, even under NUMBA_DISABLE_JIT: lanes and atomics have no Python form."""
+    with _jit_enabled():
+        dispatcher = numba.njit(function, **options)
+    if numba.config.DISABLE_JIT:
+        dispatcher.compile = _jit_enabled()(dispatcher.compile)
+    return dispatcher
 
 
 def keep_on_disk(dispatcher: Any, digest: str) -> None:

@@ -3,6 +3,7 @@
 Every objective has the loss on distances, at a weight that may be 0, and at most one more *term*.
 A term is a named tuple of its settings at one step. Its method ``slopes(distance, pair)`` gives
 the loss's slope in d, and how hard the pair presses the node's own threshold outwards.
+Thresholds move only if the term has a field ``threshold_rate``.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -76,15 +77,16 @@ class Ranking(NamedTuple):
     """A soft hinge that keeps a node's neighbours, and no others, inside its threshold t.
 
     With s = 1 for a neighbour and −1 for others, and the excess x = s(d/t − 1), its slope in x is
-    clip(½ + x/2m, 0, 1) / (1 + (fx)²). Each end of a pair has its own t, and its own weight.
+    clip(½ + x/2m, 0, 1) / (1 + (fx)²), times 1 + fx for a neighbour outside, so that none is given
+    up. Each end of a pair has its own t, and its own weight.
     """
 
     listed_weight: Any
     sampled_weight: Any
     margin: Any  # m
-    fade: Any  # f: how soon it gives up on a pair, so that hopeless ones do not rule the fit
-    tail: Any
+    fade: Any  # f: how soon a pair's force falls off, so that hopeless ones do not rule the fit
     repulsion: Any  # the weight of an intruder beside that of a stray neighbour
+    threshold_rate: Any
 
     def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
         weight = self.listed_weight if pair.is_listed else self.sampled_weight
@@ -102,7 +104,8 @@ def _pressure(term: Ranking, distance: Real, link: Real, chart: Table) -> Real:
     excess = side * (distance * get(chart, INVERSE_THRESHOLD) - ONE)
     rise = minimum(maximum(excess * (HALF / term.margin) + HALF, ZERO), ONE)
     remote = excess * term.fade
-    return rise * maximum(side, -term.repulsion) * (ONE + term.tail * link * maximum(remote, ZERO)) / (ONE + remote * remote)
+    tail = ONE + link * maximum(remote, ZERO)
+    return rise * maximum(side, -term.repulsion) * tail / (ONE + remote * remote)
 
 
 def _slopes(self: Term, distance: Real, pair: Pair) -> tuple[Real, Real]:

@@ -12,7 +12,7 @@ from mixcurv.optimize._targets import FINE, Targets
 _FEW_STEPS = 100  # nobody expects a shorter fit to have converged
 _AT_LIMIT, _MANY_AT_LIMIT = 0.05, 0.1  # within this many radii of it, and this share of the nodes
 _SOURCES = 32
-_NOTICEABLE = 0.01  # in distortion
+_NOTICEABLE, _POOR = 0.01, 0.05  # distortions; a tree or a clique may fit well at the limit
 
 
 def _fine_errors(targets: Targets, space: Space, points: FloatArray, is_free: BoolArray) -> float:
@@ -43,7 +43,7 @@ def warn_of_trouble(targets: Targets, last: Snapshot) -> None:
             "distortion; round such distances to 0, take a root of the lengths, or for a tree use "
             "mc.constructions"
         )
-    elif is_held.sum() > _MANY_AT_LIMIT * is_free.sum():
+    elif is_held.sum() > _MANY_AT_LIMIT * is_free.sum() and last.history[-1] > _POOR:
         remedy = (
             "add dimensions" if settings.learn_curvature else "learn the curvature or weaken it"
         )

@@ -81,7 +81,7 @@ def _stretches(
         targets.renew(number)
         numbers = np.arange(steps.start, steps.stop)
         batches = targets.batches(np.random.default_rng([targets.seed, 3, number]), len(numbers))
-        schedule = make_schedule(targets.objective, settings, numbers, targets.n_sources)
+        schedule = make_schedule(targets, first, numbers)
         while step < steps.stop:
             stop = min(step + max(1, pairs_per_call // batches.shape[2]), steps.stop)
             stop = min(stop, (step // every + 1) * every) if every else stop
@@ -126,6 +126,6 @@ def measure_loss(targets: Targets, last: Snapshot) -> float:
     """Give the loss on distances over the whole table."""
     trainer, batches = _trainer(targets, last), targets.batches(np.random.default_rng(0))
     steps = np.full(len(batches), last.settings.steps - 1)
-    trainer.run(0, batches, make_schedule(targets.objective, last.settings, steps, 1, True))
+    trainer.run(0, batches, make_schedule(targets, last, steps, is_still=True))
     loss, pairs = trainer.take_totals().sum(axis=0)
     return float(loss / pairs) if pairs else 0.0

@@ -35,6 +35,8 @@ _SPHERES_LEAD = 0.08  # spheres alone must beat flat space by this much: a sampl
 _SHORTEST = 0.003  # no short fit resolves nearer pairs, so their errors would only be noise
 _WRAPPED_RADII = 0.4, 0.6  # of the points' own; a tight sphere holds on to a cycle as it grows
 _OVERTONES, _JITTER = 0.1, 0.02
+_RARE, _CAREFUL = 0.8, 0.5  # a winding this far ahead of flat space would slip under full steps
+_FRAMES, _TURNS = 4, 12
 
 _BLAS_LOCK = threading.Lock()  # its number of threads is one setting for the whole process
 _blas = functools.cache(ThreadpoolController)
@@ -53,13 +55,34 @@ def principal_coordinates(distances: FloatArray, count: int) -> FloatArray:
     return np.pad(coordinates, [(0, 0), (0, count - coordinates.shape[1])])
 
 
+def _roundest_first(axes: FloatArray, widths: list[int], rng: np.random.Generator) -> FloatArray:
+    """Turn principal coordinates so that each leading group of them lies nearest to a sphere.
+
+    Two cycles of about one length share their eigenvalues, and come out mixed.
+    """
+    groups = []
+    for width in widths:
+        frames = rng.normal(size=(_FRAMES, axes.shape[1], width))
+        for _ in range(_TURNS):  # project on to the sphere, and find the frame nearest to that
+            on_sphere = (turned := axes @ frames) / np.linalg.norm(turned + 1e-9, axis=2)[..., None]
+            left, _, right = np.linalg.svd(axes.T @ on_sphere, full_matrices=False)
+            frames = left @ right
+        norms = np.linalg.norm(axes @ frames, axis=2)
+        frame = frames[(norms.mean(axis=1) - 3 * norms.std(axis=1)).argmax()]  # round, and large
+        groups.append(axes @ frame)
+        left, spreads, _ = np.linalg.svd(axes - groups[-1] @ frame.T, full_matrices=False)
+        axes = (left * spreads)[:, : axes.shape[1] - width]
+    return np.hstack([*groups, axes])
+
+
 class MultiStart:
     """Short fits of one component's landmarks. They run on the host, and on distances alone."""
 
     def __init__(self, targets: Targets, settings: Settings, axes: int, component: int = 0) -> None:
         distances = targets.landmarks.distances[component]
         self._principal = principal_coordinates(distances, axes)
-        self._backend, self._settings = targets.backend, replace(settings, optimizer="adam")
+        self._backend = targets.backend
+        self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
         resolved = np.where(distances > 0, np.maximum(distances, _SHORTEST), 0)
         self._sample = Targets(
             Backend("cpu", 1),
@@ -79,8 +102,8 @@ class MultiStart:
         is_wrapped = is_sphere & (rng.random(len(low)) < 0.5)
         if number == 0:  # flat space is a limit of every product, and no fit should end above it
             radii[:], is_wrapped[:] = _NEARLY_FLAT, False
-        elif number == 1:
-            radii[:], is_wrapped = _GENTLE, is_sphere
+        elif number % 4 == 1:
+            radii[:], is_wrapped = _GENTLE if number == 1 else radii, is_sphere
         radii = np.where(kinds == FLAT, 1.0, radii if given_radii is None else given_radii)
         if number % 4 == 3:
             return random_start(space, radii, count, rng)
@@ -93,9 +116,18 @@ class MultiStart:
         if number % 4 == 2:
             rng.shuffle(columns)
         vectors = rng.normal(scale=_JITTER, size=start.positions.shape)
-        vectors[:, columns] += self._principal[:, : len(columns)]
+        axes, widths = self._principal, [len(parts[at]) for at in order if is_wrapped[at]]
+        if number % 4 == 1 and widths and count > axes.shape[1]:
+            axes = _roundest_first(axes, widths, rng)
+        vectors[:, columns] += axes[:, : len(columns)]
         # Beside a wrapped sphere, the later axes are often only overtones of the same cycle.
-        start = displaced(start, (_OVERTONES if number % 2 and is_wrapped.any() else 1) * vectors)
+        shifts = (_OVERTONES if number % 2 and is_wrapped.any() else 1) * vectors
+        if (
+            number % 4 == 1 and number > 1 and widths
+        ):  # branches on a cycle keep its order in other factors
+            others = columns[sum(widths) :]
+            shifts[:, others] += axes[:, : len(others)] / 2
+        start = displaced(start, shifts)
         for factor in np.flatnonzero(is_wrapped):
             part = vectors[:, parts[factor]]
             start.positions[:, parts[factor]] = part / lengths(part)
@@ -103,10 +135,9 @@ class MultiStart:
                 start.radii[factor] = rng.uniform(*_WRAPPED_RADII) * lengths(part).mean()
         return start
 
-    def run(self, start: Start, share: float, rate_share: float = 1.0) -> Start:
-        """Fit the landmarks, with these shares of the main fit's steps and of the default rate."""
-        steps, rate = math.ceil(share * self._settings.steps), rate_share * DEFAULT_RATES["adam"]
-        settings = replace(self._settings, steps=steps, learning_rate=rate)
+    def run(self, start: Start, share: float) -> Start:
+        """Fit the landmarks, for a share of the main fit's steps."""
+        settings = replace(self._settings, steps=math.ceil(share * self._settings.steps))
         last = fit(self._sample, Snapshot.first(self._sample, settings, start))
         return last.as_start(measure_loss(self._sample, last))
 
@@ -125,6 +156,8 @@ class MultiStart:
         flat, *others = run_all([relaxed(start) for start in finalists], _SECOND_ROUND)
         best = min(others, key=lambda start: start.loss)
         lead = 0 if HYPERBOLIC in space._layout.kinds else _SPHERES_LEAD
+        if best.loss < _RARE * flat.loss and "S1" in (f"{f.kind}{f.dim}" for f in space.factors):
+            return replace(best, rate_share=_CAREFUL)
         return relaxed(best if best.loss < (1 - lead) * flat.loss else flat)
 
 

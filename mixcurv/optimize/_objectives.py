@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.losses import Ranking, Term
@@ -11,6 +13,7 @@ from mixcurv._types import FloatArray
 from mixcurv.graphs import Graph
 from mixcurv.optimize._neighborhoods import Neighborhoods, find_neighborhoods, neighbor_count
 
+_FEW_AND_MANY_DIMS = 4, 8
 _SCORED_SOURCES = 1024
 _MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
 
@@ -29,7 +32,8 @@ class Objective:
     strangers : int
         How many nodes, of any component, every node meets in a step; a multiple of 8.
     term : callable, optional
-        Gives a term of ``losses``, from the steps' progress in [0, 1) and the number of nodes.
+        Gives a term of ``losses``, from the steps' progress in [0, 1), the number of nodes and the
+        dimension.
     score : callable, optional
         What is added to the loss on distances when two fits are compared; lower is better.
     """
@@ -39,7 +43,7 @@ class Objective:
     distance_weight: float = 1.0
     pairs: Callable[[Backend, Graph, float, int | None], Neighborhoods] | None = None
     strangers: int = 0
-    term: Callable[[FloatArray, int], Term] | None = None
+    term: Callable[[FloatArray, int, int], Term] | None = None
     score: Callable[[Embedding, Graph, int | None, int], float] | None = None
 
 
@@ -47,18 +51,22 @@ def geometric(first: float, last: float, progress: FloatArray) -> FloatArray:
     return first * (last / first) ** progress
 
 
-def _ranking(weight: float, map_worth: float) -> Objective:
-    """Rank neighbours first, at ``weight``. All of mAP is worth a distortion of ``map_worth``."""
+def _ranking(weights: tuple[float, float], map_worth: float) -> Objective:
+    """Rank neighbours first, at these weights in few and in many dimensions.
 
-    def term(progress: FloatArray, n_nodes: int) -> Ranking:
-        # From a soft hinge towards a count of misranked pairs.
+    When fits are compared, all of mAP is worth a distortion of ``map_worth``.
+    """
+
+    def term(progress: FloatArray, n_nodes: int, dim: int) -> Ranking:
+        # In few dimensions no early threshold is free of intruders, and learned ones would run off.
+        held, weight = (np.interp(dim, _FEW_AND_MANY_DIMS, ends) for ends in [(0.6, 0), weights])
         return Ranking(
             listed_weight=weight * n_nodes,
             sampled_weight=weight * min(n_nodes, _MAX_SAMPLED_WEIGHT),
-            margin=geometric(0.6, 0.2, progress),
+            margin=geometric(0.6, 0.2, progress),  # from a soft hinge towards a count
             fade=geometric(1.0, 4.0, progress),
-            tail=0.0,
-            repulsion=0.5,  # an intruder costs less precision than a lost neighbour does
+            repulsion=geometric(0.03, 1.0, progress),  # neighbours gather first, as in t-SNE
+            threshold_rate=0.01 * (progress >= held) * (1 - progress) / (1 - held),
         )
 
     def score(fit: Embedding, graph: Graph, k: int | None, threads: int) -> float:
@@ -73,6 +81,6 @@ OBJECTIVES = {
     "distortion": Objective(),
     "squared_ratio": Objective(is_squared=True),
     "stress": Objective(power=2),
-    "balanced": _ranking(0.005, map_worth=0.1),
-    "neighbors": _ranking(0.1, map_worth=10.0),
+    "balanced": _ranking((0.005, 0.005), map_worth=0.1),
+    "neighbors": _ranking((0.025, 0.1), map_worth=10.0),
 }

@@ -5,8 +5,10 @@ import numpy as np
 from mixcurv._kernels.losses import MAX_RATIO
 from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv._types import FloatArray, IntArray
-from mixcurv.optimize._objectives import Objective, geometric
-from mixcurv.optimize._settings import DEFAULT_RATES, Settings
+from mixcurv.optimize._objectives import geometric
+from mixcurv.optimize._settings import DEFAULT_RATES
+from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._targets import Targets
 
 _FINAL_RATE = 1e-3  # below this share of the first, the rate falls in a straight line
 _WIDTHS = 0.12, 0.008  # of the rounded corner of abs(); a sharp one only adds noise early on
@@ -17,7 +19,6 @@ _NEAREST_STEPS = 3.0  # pairs nearer than this many steps count as if that far a
 _MEASUREMENTS, _MAX_INTERVAL = 400, 4
 _RADIUS_RATE, _RADIUS_MOMENT_BLEND = 0.1, 0.05  # Adam, on the logarithm of a radius
 _RADIUS_ONSET = 0.05, 0.3  # it sets in over this part of a fit; before, it would follow the noise
-_THRESHOLD_RATE = 0.01
 
 
 def _unbiased(blend: float, count: IntArray) -> FloatArray:
@@ -26,9 +27,10 @@ def _unbiased(blend: float, count: IntArray) -> FloatArray:
 
 
 def make_schedule(
-    objective: Objective, settings: Settings, step: IntArray, n_nodes: int, is_still: bool = False
+    targets: Targets, fit: Snapshot, step: IntArray, is_still: bool = False
 ) -> Schedule:
     """Give the controls of these steps. In still ones nothing moves, and the loss is measured."""
+    objective, settings = targets.objective, fit.settings
     progress, is_adam = step / settings.steps, settings.optimizer == "adam"
     decay = np.maximum((1 - progress) ** 2, _FINAL_RATE * (1 - progress))
     rate = (settings.learning_rate * decay).astype(np.float32)
@@ -43,11 +45,12 @@ def make_schedule(
     # Points that take small steps cannot follow large changes of curvature.
     caution = min(1, settings.learning_rate / DEFAULT_RATES[settings.optimizer]) ** 0.5
     onset = np.interp(progress, _RADIUS_ONSET, (0, settings.learn_curvature))
+    term = objective.term and objective.term(progress, targets.n_sources, fit.space.dim)
     controls = Controls(
         rate=rate,
         momentum_blend=_MOMENTUM_BLEND if is_adam else 1,
         moment_blend=is_adam * _unbiased(_MOMENT_BLEND, step + 1),
-        threshold_rate=(objective.term is not None) * _THRESHOLD_RATE * (1 - progress),
+        threshold_rate=getattr(term, "threshold_rate", 0),
         radius_rate=is_measuring * caution * _RADIUS_RATE * decay * onset,
         radius_moment_blend=_unbiased(_RADIUS_MOMENT_BLEND, step // interval + 1),
         is_measuring=is_measuring,
@@ -59,4 +62,4 @@ def make_schedule(
     )
     if is_still:
         controls = controls._replace(rate=0, threshold_rate=0, radius_rate=0, is_measuring=1)
-    return Schedule.of(controls, objective.term and objective.term(progress, n_nodes))
+    return Schedule.of(controls, term)

@@ -1,7 +1,7 @@
 """A fit between two steps."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Start:
     radii: FloatArray
     loss: float = math.inf
     reach: float = REACH
+    rate_share: float = 1.0  # of the learning rate; a good start would be shaken apart by all of it
 
     @cached_property
     def plan(self) -> Plan:
@@ -63,6 +64,7 @@ class Snapshot:
             radius_moment=np.zeros_like(factor),
             radius_step=np.zeros_like(factor),
         )
+        settings = replace(settings, learning_rate=start.rate_share * settings.learning_rate)
         return cls(start.space, start.reach, settings, state, 0, np.empty(0))
 
     def as_start(self, loss: float = math.inf) -> Start:

@@ -151,7 +151,9 @@ class Targets:
             self.table.write(rows.start, sources, self._to_inverses(sources, distances))
         firsts = np.full(len(self._sizes), -1)
         firsts[large] = np.arange(len(large)) * nodes.shape[1]
-        return Landmarks(list(among), firsts[labels] + nearest * (firsts[labels] >= 0), gaps.astype(float))
+        return Landmarks(
+            list(among), firsts[labels] + nearest * (firsts[labels] >= 0), gaps.astype(float)
+        )
 
     def _group(self, group: int) -> tuple[int, IntArray, Float32Array]:
         sources = self._sources(group * GROUP, (group + 1) * GROUP)

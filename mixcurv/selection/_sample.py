@@ -64,7 +64,7 @@ def try_on_sample(
     def mend(leader: Start) -> list[Start]:
         fits = [through(widen(leader, np.random.default_rng([job.seed, 5])))]
         if wrapped := wrap_flat_factors(leader, job.targets.landmarks.distances[0]):
-            fits.append(trials.run(wrapped, _PROPER_FIT, WARM_RATE))
+            fits.append(trials.run(replace(wrapped, rate_share=WARM_RATE), _PROPER_FIT))
         return fits
 
     glances = _ranking(job.backend.map(glance, spaces))

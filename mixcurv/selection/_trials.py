@@ -24,18 +24,17 @@ class Trial:
 
     def first_snapshot(self, job: Job) -> Snapshot:
         targets, settings, start = job.targets, job.settings, self.start
-        if isinstance(start, Start):
-            is_warm = start.loss < _SETTLED**targets.objective.power
-            if settings.learn_curvature and not is_warm:
-                start = relax_curvature(start)
-            start = from_landmarks(targets, settings, start)
-        else:
+        if isinstance(start, Embedding):
             rows, rng = np.arange(job.graph.n_nodes), np.random.default_rng([job.seed, 4])
             start = warm_start(job.graph, targets.unit, start.space, start.points, rows, rng)
-            is_warm = True
-        rate = settings.learning_rate * (WARM_RATE if is_warm else 1)
+            start = replace(start, rate_share=WARM_RATE)
+        elif start.loss < _SETTLED**targets.objective.power:
+            start = from_landmarks(targets, settings, replace(start, rate_share=WARM_RATE))
+        else:
+            start = relax_curvature(start) if settings.learn_curvature else start
+            start = from_landmarks(targets, settings, start)
         steps = math.ceil(self.share * settings.steps)
-        return Snapshot.first(targets, replace(settings, steps=steps, learning_rate=rate), start)
+        return Snapshot.first(targets, replace(settings, steps=steps), start)
 
 
 @dataclass(frozen=True)

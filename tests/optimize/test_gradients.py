@@ -1,4 +1,8 @@
-"""The trainer's steps against finite differences and a plain NumPy Algorithm 1."""
+"""The trainer's steps against finite differences and plain NumPy optimisers."""
+
+import importlib
+import re
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -8,9 +12,12 @@ import reference_fit as reference
 import mixcurv as mc
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Trainer
+from mixcurv._kernels.losses import Ranking
 from mixcurv._kernels.trainer import Controls, Schedule
+from mixcurv.optimize import _neighborhoods
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
 from mixcurv.optimize._objectives import OBJECTIVES
+from mixcurv.optimize._schedule import make_schedule
 from mixcurv.optimize._settings import make_settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
@@ -112,9 +119,7 @@ def test_momentum_is_carried_by_parallel_transport():
     state = fit.state()
     moved = to_points(plan, state.positions, 1.0)
     # A geodesic carries its own direction, and the step ran against the momentum.
-    np.testing.assert_allclose(
-        state.momentum, space.log(moved, points) / 0.5, atol=1e-5
-    )
+    np.testing.assert_allclose(state.momentum, space.log(moved, points) / 0.5, atol=1e-5)
 
 
 def test_momentum_in_the_ball_points_back_along_the_step():
@@ -136,3 +141,75 @@ def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
     true = 2 * np.arcsinh(np.sinh(14) * abs(np.sin((angles[:, None] - angles) / 2)))
     loss, pairs = raw_steps(mc.Space("H2"), points, true)[1].take_totals()[0]
     assert np.sqrt(loss / pairs) < 2e-5
+
+
+def assert_step_follows(space, points, total, **options):
+    """Compare a step on a term alone with the slopes of its ``total`` over pairs."""
+    plan, trainer = raw_steps(space, points, GRAPH, rate=1e-3, gain=0, **options)
+    gradient = -space.log(points, to_points(plan, trainer.state().positions, 1.0)) / 1e-3 * 16
+    for seed in range(3):
+        noise = np.random.default_rng(seed).normal(size=points.shape)
+        direction = space.project_tangent(points, noise)
+        ahead, behind = (
+            total(reference.move(describe(space), points, by * direction)) for by in (1e-6, -1e-6)
+        )
+        slope = space.inner(points, gradient, direction).sum()
+        assert slope == pytest.approx((ahead - behind) / 2e-6, rel=2e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+def test_a_ranking_step_follows_the_slope_of_its_formula(space, monkeypatch):
+    monkeypatch.setattr(_neighborhoods, "_RIVALS", 3)  # so that some pairs are not listed
+    assert_step_follows(
+        space,
+        space.random_points(16, seed=5),
+        lambda points: reference.ranking_loss(
+            describe(space), points, TRUE == 1, np.full(16, 1.4), 0.7, 0.4, 2, 0.3
+        ),
+        objective="balanced",
+        term=Ranking(0.7, 0.7, margin=0.4, fade=2, repulsion=0.3, threshold_rate=0),
+    )
+
+
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+def test_adam_matches_plain_numpy_step_for_step(space):
+    points, steps = space.random_points(16, scale=0.5, seed=6), 6
+    targets = Targets(Backend("cpu", 1), mc.as_graph(GRAPH), OBJECTIVES["stress"], 0)
+    start = Start(space, points, space._layout.radii)
+    first = Snapshot.first(targets, make_settings(16, "stress"), start)
+    usual = Controls(*make_schedule(targets, first, np.arange(steps)).table.T)
+    blends = {"momentum_blend": usual.momentum_blend, "moment_blend": usual.moment_blend}
+    plan, trainer = raw_steps(space, points, TRUE, steps=steps, rate=0.2, **blends)
+    expected = reference.adam(
+        describe(space), points, lambda at: reference.loss("stress", describe(space), at, TRUE),
+        0.2, steps,
+    )  # fmt: skip
+    found = to_points(plan, trainer.state().positions, 1.0)
+    assert abs(found - points).max() > 0.1
+    np.testing.assert_allclose(found, expected, atol=3e-4)
+
+
+def test_the_books_new_objective_works_with_no_other_change(tmp_path, monkeypatch):
+    chapter = (Path(__file__).parents[2] / "book" / "architecture.md").read_text("utf-8")
+    imports = [
+        f"from mixcurv.{name} import *" for name in ("_kernels.losses", "optimize._objectives")
+    ]
+    code = imports + re.findall(r"```python\n(.*?)```", chapter, re.DOTALL)
+    (tmp_path / "worked_example.py").write_text("\n".join(code))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(OBJECTIVES, "roomy", None)  # so that it is removed afterwards
+    example, space = importlib.import_module("worked_example"), SPACES[-1]
+
+    def penalty(points):
+        overlaps = np.maximum(1 - reference.distances(describe(space), points) / 3, 0)
+        return 2 * np.square(np.triu(overlaps, 1)).sum()
+
+    assert_step_follows(
+        space, space.random_points(16, seed=7), penalty, term=example.Clearance(2, 3)
+    )
+    star = nx.star_graph(40)
+    plain, roomy = (
+        mc.embed(star, "E2", objective=name, seed=0).distances()[np.triu_indices(41, 1)].min()
+        for name in ("distortion", "roomy")
+    )
+    assert roomy > 1.2 * plain

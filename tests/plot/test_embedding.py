@@ -231,6 +231,7 @@ def test_bad_options_name_their_cause(options, error, message):
         mc.plot.embedding(cloud("H2xS1", 3), **options)
 
 
+@pytest.mark.extra
 def test_a_notebook_shows_each_picture_exactly_once(monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")

@@ -6,6 +6,7 @@ import pytest
 import mixcurv as mc
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.extra
 
 GRAPH = mc.graphs.ring_of_trees(8, 2, 2)
 CALL = {"data": GRAPH, "dim": 5, "steps": 400, "seed": 1}
