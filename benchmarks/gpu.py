@@ -3,7 +3,7 @@
     python benchmarks/gpu.py [power wordnet 1000000]
     NUMBA_ENABLE_CUDASIM=1 python benchmarks/gpu.py 12 --steps 8    # a toy run, without a GPU
 
-The step loop is timed with the distances resident and the kernels compiled. The whole fit is timed from
+The step loop is timed with the rows resident and the kernels compiled. The whole fit is timed from
 a graph in memory, shortest paths included. Targets on an H100: 20 times PyTorch, 30 billion pairs
 a second on WordNet, and a distortion within 3% of the CPU's.
 """

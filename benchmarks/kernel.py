@@ -2,7 +2,7 @@
 
     python benchmarks/kernel.py [SIGNATURE ...]
 
-The floor counts the vector instructions of `pairs` and `losses` for sixteen pairs, with multiplications
+The floor counts the vector instructions of the pair loop for sixteen pairs, with multiplications
 fused into additions, and divides by the best rates that this processor reaches in loops of nothing
 else. It leaves out loads, stores and the curvatures' terms, which the measured time includes.
 The pair loop's time is what one more source adds to a step. The whole step also moves the nodes.

@@ -15,7 +15,7 @@ from mixcurv._metrics import Scores, evaluate
 from mixcurv.curvature._estimate import estimate_signature
 from mixcurv.curvature._xi import sample_xi
 from mixcurv.geometry import Factor, Space, rsgd_step
-from mixcurv.graphs import Graph, as_graph, read_graph
+from mixcurv.graphs import Graph, as_graph, neighbor_graph, read_graph
 from mixcurv.selection._result import Candidate, SignatureSearch
 from mixcurv.selection._search import select_signature
 
@@ -39,9 +39,11 @@ __all__ = [
     "datasets",
     "embed",
     "estimate_signature",
+    "estimators",
     "evaluate",
     "graphs",
     "load",
+    "neighbor_graph",
     "plot",
     "random_graphs",
     "read_graph",
@@ -53,7 +55,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from mixcurv import constructions, datasets, plot, random_graphs, statistics, words
+    from mixcurv import constructions, datasets, estimators, plot, random_graphs, statistics, words
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -21,14 +21,14 @@ from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._diagnostics import warn_of_trouble
 from mixcurv.optimize._driver import Job, fit
 from mixcurv.optimize._init import known_rows, warm_start
-from mixcurv.optimize._objectives import OBJECTIVES
+from mixcurv.optimize._objectives import OBJECTIVES, Objective, ObjectiveName
 from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets, require_fit_memory
 
 _STEPS = 1000  # fewer than a fit's, since the old points already give the shape
 _STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
-_OTHER_UNITS = 1.4  # distances that are typically off by this factor are in other units
+_SAMPLE = 32
 
 
 class _MeasuredPairs(Graph):
@@ -104,24 +104,22 @@ def _best_of_starts(targets: Targets, first: Start, starts: Iterable[Start]) -> 
     return replace(first, positions=best)
 
 
-def _warn_of_other_units(job: Job, placed: Embedding, old: IntArray) -> bool:
-    """Compare the distances of old nodes if there are any, and else those of the new."""
-    sources = old[:: max(1, len(old) // 32)]
-    true = job.graph._distance_rows(sources, job.backend.threads)
-    if not (is_measured := isinstance(job.graph, _MeasuredPairs)):
-        true[:, np.setdiff1d(np.arange(len(placed)), old)] = 0
-    is_known = (true > 0) & (true < np.inf)
-    ratios = placed._distance_rows(sources)[is_known]
-    errors = np.log(np.maximum(ratios, 1e-300) / true[is_known])
-    if len(errors) and (
-        error := abs(errors).mean() if is_measured else abs(np.median(errors))
-    ) > np.log(_OTHER_UNITS):
-        warn(
-            f"the new distances disagree with the embedding's by a factor of about "
-            f"{np.exp(error):.3g}; if they are in other units, convert them first"
-        )
-        return True
-    return False
+def _disagreement(graph: Graph, placed: Embedding, old: IntArray, usual: float) -> str | None:
+    """Compare the distances between old nodes if there are any, and else those of the new."""
+    sources = old[:: -(-len(old) // _SAMPLE)]
+    true, found = graph._distance_rows(sources), placed._distance_rows(sources)
+    if isinstance(graph, _MeasuredPairs):
+        miss, spread = abs(found - true)[true > 0], found[:, old].sum() / len(sources)
+        # Other units miss by about as much as the old points are apart, however far the new node.
+        if len(miss) and 0 < max(0.15, 2 * usual) * spread / max(len(old) - 1, 1) < miss.mean():
+            return f"the new distances miss the placed ones by {miss.mean():.3g} on average"
+        return None
+    true, found = true[:, old], found[:, old]
+    is_apart = (true > 0) & (true < np.inf) & (found > 0)
+    ratio = np.median(true[is_apart] / found[is_apart]) if is_apart.any() else 1.0
+    if max(ratio, 1 / ratio) > max(1.3, 1 + 2 * usual):
+        return f"distances between old nodes are {ratio:.3g} times the embedding's"
+    return None
 
 
 def add_nodes(
@@ -129,7 +127,7 @@ def add_nodes(
     data: GraphLike | None = None,
     *,
     distances: Any = None,
-    objective: str = "distortion",
+    objective: ObjectiveName = "distortion",
     neighbors: int | None = None,
     steps: int | None = None,
     seed: Seed = None,
@@ -195,7 +193,13 @@ def add_nodes(
     placed = job.embedding(last, np.arange(distinct.n_nodes), distinct.labels, is_old)
     points = placed.points
     points[is_old] = embedding.points[old_rows[is_old]]
-    if not _warn_of_other_units(job, placed, np.flatnonzero(is_old)):
+    usual = embedding.history[-1] if len(embedding.history) else 0.0
+    keeps_distances = not OBJECTIVES.get(
+        str(embedding.info.get("objective")), Objective()
+    ).strangers
+    if keeps_distances and (cause := _disagreement(distinct, placed, is_old.nonzero()[0], usual)):
+        warn(f"{cause}; if they are in other units than the embedding's, convert them first")
+    else:
         warn_of_trouble(targets, last)
 
     new = np.flatnonzero(known < 0)

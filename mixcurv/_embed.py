@@ -20,6 +20,7 @@ from mixcurv.optimize._diagnostics import warn_of_trouble
 from mixcurv.optimize._driver import Job, fit
 from mixcurv.optimize._init import known_rows, radii_in_units, random_start, warm_start
 from mixcurv.optimize._multistart import MultiStart, from_landmarks
+from mixcurv.optimize._objectives import ObjectiveName
 from mixcurv.optimize._settings import (
     WARM_RATE,
     Optimizer,
@@ -30,7 +31,7 @@ from mixcurv.optimize._settings import (
 )  # fmt: skip
 from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import require_fit_memory
-from mixcurv.selection._search import DEFAULT_DIM, DEFAULT_TRIALS, candidate_spaces, search
+from mixcurv.selection._search import DEFAULT_TRIALS, candidate_spaces, default_dim, search
 
 _CALLBACKS = 20
 
@@ -60,7 +61,7 @@ def embed(
     signature: str | Space | None = None,
     *,
     dim: int | None = None,
-    objective: str = "distortion",
+    objective: ObjectiveName = "distortion",
     neighbors: int | None = None,
     optimizer: Optimizer = "adam",
     steps: int | None = None,
@@ -87,19 +88,20 @@ def embed(
         Such as ``"H5xS5"``. A `Space` also gives the starting curvatures. ``"auto"`` lets
         `select_signature` choose. Left out, it is the space of ``init``, or else ``"auto"``.
     dim : int, optional
-        The dimension for ``"auto"``; 10 by default.
-    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors"}
+        The dimension for ``"auto"``; 10 by default, and 2 for a map.
+    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors", "map"}
         The first three are the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
         ``"balanced"`` gives up a little distortion to rank each node's neighbours first, and
-        ``"neighbors"`` gives up much more.
+        ``"neighbors"`` gives up much more. ``"map"`` makes a picture, as t-SNE does, and keeps
+        the curvatures as they begin.
     neighbors : int, optional
-        For those two, rank each node's nearest ``neighbors`` nodes in place of its edges. The
+        For the last three, take each node's nearest ``neighbors`` nodes in place of its edges. The
         default for a distance matrix or a complete graph is 10.
     optimizer : {"adam", "rsgd"}
         Riemannian Adam, or plain Riemannian SGD (Gu et al. 2019, Algorithm 1).
     steps : int, optional
         Each step moves every node. The default is 4,000: up to 12,000 for small graphs, and
-        3,000 past 50,000 nodes.
+        3,000 past 50,000 nodes. A map takes 800.
     learning_rate : float, optional
         The first step's size, with lengths in units of the mean distance. It falls to zero.
     learn_curvature : bool
@@ -135,13 +137,13 @@ def embed(
     (3.0, 12.0)
     """
     backend = select_backend(device, threads)
-    spaces, has_radii = _read_signature(signature, dim, init)
+    spaces, has_radii = _read_signature(signature, dim, init, objective)
     number, graph = whole_seed(seed), as_graph(data)
     settings = make_settings(
         graph.n_nodes, objective, optimizer, steps, learning_rate, learn_curvature
     )
     if isinstance(init, Embedding) and learning_rate is None:
-        gentler = WARM_RATE * min(1, settings.steps / default_steps(graph.n_nodes))
+        gentler = WARM_RATE * min(1, settings.steps / default_steps(graph.n_nodes, objective))
         settings = replace(settings, learning_rate=gentler * settings.learning_rate)
     neighbors = check_neighbors(neighbors, objective)
     _check_callback(callback, callback_every)
@@ -185,7 +187,7 @@ def embed(
 
 
 def _read_signature(
-    signature: str | Space | None, dim: int | None, init: Any
+    signature: str | Space | None, dim: int | None, init: Any, objective: str
 ) -> tuple[list[Space], bool]:
     """Give the spaces to choose from, and whether their curvatures were set by the caller."""
     is_warm = isinstance(init, Embedding)
@@ -201,7 +203,7 @@ def _read_signature(
     if isinstance(signature, str) and signature.strip().lower() == "auto":
         if is_warm:
             raise ValueError('signature="auto" cannot start from init, which has a space already')
-        return candidate_spaces(DEFAULT_DIM if dim is None else dim), False
+        return candidate_spaces(default_dim(objective) if dim is None else dim), False
     space = signature if isinstance(signature, Space) else Space(signature)
     if dim is not None and dim != space.dim:
         raise ValueError(f'{space.signature} has dimension {space.dim}; dim={dim} goes with "auto"')
@@ -238,7 +240,7 @@ def _begin(
             return chosen
         space = chosen.space
     rng = np.random.default_rng([job.seed, 4])
-    radii = radii_in_units(space, targets.unit) if has_radii else default_radii(space)
+    radii = radii_in_units(space, targets.unit) if has_radii else default_radii(space, targets.objective.radii)
     if known is not None:
         start = warm_start(job.graph, targets.unit, space, init.points, known, rng)
     elif init == "random":

@@ -142,6 +142,15 @@ _FILES = {
         "Characters named together in A Storm of Swords. Beveridge and Shan 2016; M. Walsh.",
         weights="strength",
     ),
+    "blood-cells": _File(
+        "features/Olsson.csv.gz",
+        f"{_GITHUB}/facebookresearch/PoincareMaps/7ffa518cabe6e6424a875d480c4298bda3bd9678/datasets",
+        "68ae49fefd96b42ac57ee59ac51c49e90827477ea07a08da0fe41af872d395f8",
+        "Gene expression in 382 mouse blood cells, with their types in the last column. Olsson et "
+        "al. 2016; prepared by Klimovskaia et al. 2020 (CC BY-NC 4.0).",
+        is_graph=False,
+        remote_name="Olsson.csv",
+    ),
     "ws353": _File(
         "wordsim/EN-WS-353-ALL.txt",
         _WORD_SIM,
@@ -308,4 +317,4 @@ def _download(name: str, file: _File) -> Path:
             f"could not fetch {name!r} from {url} ({error}). To work offline, "
             f"{'unpack' if unzip else 'save'} it as $MIXCURV_DATA/{file.location}"
         ) from None
-    return target
+    return target if unzip else target.with_name(remote_name)

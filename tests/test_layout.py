@@ -12,7 +12,7 @@ LAYERS = [
     "__main__ conftest",
     "cli",
     "__init__",
-    "plot _load",
+    "estimators plot _load",
     "constructions curvature random_graphs statistics words",
     "_embed _add_nodes",
     "selection",

@@ -14,7 +14,7 @@ import mixcurv as mc
 from mixcurv.cli import make_parser
 
 PROMISES = Path(__file__).with_name("public_interface.txt")
-CONSTRUCTED_BY_USERS = {"Space", "Embedding", "Corpus"}
+CONSTRUCTED_BY_USERS = {"Embedder", "Space", "Embedding", "Corpus"}
 PROTOCOLS = {"__len__", "__iter__", "__contains__", "__getitem__"}
 # Attributes that are set in __init__ show only on an instance.
 INSTANCES = {

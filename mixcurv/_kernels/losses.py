@@ -40,6 +40,7 @@ from mixcurv._kernels.trainer import (
 Term: TypeAlias = Any
 MAX_RATIO = np.float32(8)  # a pair that is stretched further pulls no harder
 _IS_KNOWN = np.float32(2 * STRANGER)
+_ITSELF = np.float32(1e-9)
 _CONTROLS = Controls._make(np.zeros(len(Controls._fields), np.float32))
 
 
@@ -63,13 +64,13 @@ def _distance_slope(distance: Real, pair: Pair, controls: Controls, sums: Table)
         weight *= TWO * minimum(ratio, MAX_RATIO)
         ratio *= ratio
     residual = ratio - ONE
+    if controls.power > ONE:  # a square has that weight twice
+        residual *= weight / maximum(pair.inverse, TINY)
     if controls.is_measuring > ZERO:
         counted = where(pair.inverse > _IS_KNOWN, pair.share, ZERO)
         size = residual * residual if controls.power > ONE else maximum(residual, ONE - ratio)
         add(sums, LOSS, counted * size)
         add(sums, PAIRS, counted)
-    if controls.power > ONE:  # a square has that weight twice
-        residual *= weight / maximum(pair.inverse, TINY)
     return clamp(residual * controls.gain, controls.limit) * weight
 
 
@@ -106,6 +107,34 @@ def _pressure(term: Ranking, distance: Real, link: Real, chart: Table) -> Real:
     remote = excess * term.fade
     tail = ONE + link * maximum(remote, ZERO)
     return rise * maximum(side, -term.repulsion) * tail / (ONE + remote * remote)
+
+
+class Map(NamedTuple):
+    """t-SNE's loss, with a normaliser t for each node: Σ k/t − Σ link·log(k/t).
+
+    The first sum is over all other nodes, and k = 1/(1 + d²/w²).
+    """
+
+    attraction: Any
+    repulsion: Any
+    exaggeration: Any  # of the attraction, as the points feel it
+    inverse_area: Any  # 1/w²
+    threshold_rate: Any
+
+    def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
+        kernel = ONE / (ONE + distance * distance * self.inverse_area)
+        decline = kernel * distance * (TWO * self.inverse_area)  # of log k
+        if pair.is_listed:
+            pull = (pair.link + pair.link_back) * (self.attraction * self.exaggeration)
+            return pull * decline, ZERO * distance - pair.link * self.attraction
+        crowding = where(is_stranger(distance, pair), kernel * self.repulsion, ZERO)
+        own = crowding * get(pair.own, INVERSE_THRESHOLD)
+        return (own + crowding * get(pair.partner, INVERSE_THRESHOLD)) * (ZERO - decline), own
+
+
+@shared
+def is_stranger(distance: Real, pair: Pair) -> Any:
+    return (pair.inverse > ZERO) & (pair.inverse < _IS_KNOWN) & (distance > _ITSELF)
 
 
 def _slopes(self: Term, distance: Real, pair: Pair) -> tuple[Real, Real]:

@@ -10,9 +10,9 @@ from mixcurv._archive import check_writable, replace_atomically
 from mixcurv._checks import warn
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
 from mixcurv.optimize._objectives import OBJECTIVES
-from mixcurv.selection._search import DEFAULT_DIM
+from mixcurv.selection._search import DEFAULT_DIM, default_dim
 
-_PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg")
+_PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "html")
 # An archive under one of these names would pass for what it is not.
 _FOREIGN_FORMATS = (*_PLOT_FORMATS, "tsv", "txt", "json", "xlsx", "npy", "parquet", "gz")
 _FONT_ADVICE = (
@@ -31,7 +31,12 @@ def add_parser(subparsers: Any) -> None:
     )
     add = parser.add_argument
     add("--signature", metavar="S", default="auto", help="such as H5xS5 or H2^5 (default: auto)")
-    add("--dim", type=int, metavar="N", help=f"the dimension for auto (default: {DEFAULT_DIM})")
+    add(
+        "--dim",
+        type=int,
+        metavar="N",
+        help=f"the dimension for auto (default: {DEFAULT_DIM}; map: 2)",
+    )
     add("--output", metavar="FILE", help="a .csv table, or else a file for mixcurv.load")
     add("--plot", metavar="FILE", help=f"a picture: {', '.join(_PLOT_FORMATS)}")
     add_data_arguments(parser)
@@ -69,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _read_signature(arguments: argparse.Namespace) -> tuple[str, int | None]:
     if arguments.signature.strip().lower() == "auto":
-        return "auto", DEFAULT_DIM if arguments.dim is None else arguments.dim
+        return "auto", default_dim(arguments.objective) if arguments.dim is None else arguments.dim
     dim = mc.Space(arguments.signature).dim
     if arguments.dim not in (None, dim):
         raise ValueError(
@@ -104,6 +109,9 @@ def _save_plot(embedding: mc.Embedding, graph: mc.Graph, path: str) -> None:
     import matplotlib
 
     matplotlib.use("agg")  # no window, so no display is needed
+    if _plot_format(path) == "html":
+        mc.plot.interactive(embedding, graph).save(path)
+        return
     figure = mc.plot.embedding(embedding, graph)
     with replace_atomically(path) as file, warnings.catch_warnings(record=True) as caught:
         figure.savefig(file, format=_plot_format(path), dpi=_PLOT_DPI)

@@ -21,7 +21,7 @@ _BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
 _SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
 # Of the typical distance. Dot products, above all in float32, part equal points by nearly this
 # much, and a fit, which weighs a pair by 1/D, would then attend to nothing else.
-_DUST = 1e-6
+DUST = 1e-6
 _LENGTH_RANGE = 1e-100, 1e100  # for the longest length, so that curvatures stay within float64
 _MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
 _ADJACENCY_ADVICE = (
@@ -44,7 +44,7 @@ def check_dense_size(n_nodes: int) -> None:
     require_memory(_BYTES_PER_ENTRY * n_nodes**2, f"a matrix of {n_nodes:,} rows", remedy)
 
 
-def _check_units(longest: float) -> None:
+def check_units(longest: float) -> None:
     low, high = _LENGTH_RANGE
     if longest and not low <= longest <= high:
         raise ValueError(
@@ -110,7 +110,7 @@ def graph_from_edges(
                 '(weights="ignore" leaves the weights out)'
             )
     adjacency = symmetric_adjacency(len(labels), starts, ends, lengths)
-    _check_units(adjacency.data.max(initial=0.0))
+    check_units(adjacency.data.max(initial=0.0))
     _report_dropped_arcs(adjacency, starts, ends, lengths)
     if weights is None and adjacency.nnz and adjacency.data.min() != adjacency.data.max():
         warn(
@@ -144,8 +144,8 @@ def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> G
     given = np.asarray(values)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.size:
         raise ValueError(
-            f"a distance matrix must be square and not empty, not {given.shape}; make a networkx "
-            "graph of edges, and pass points through scipy.spatial.distance.pdist"
+            f"a distance matrix must be square and not empty, not {given.shape}; pass rows of "
+            "features through mc.neighbor_graph, and make a networkx graph of edges"
         )
     check_dense_size(len(given))
     if np.iscomplexobj(given):
@@ -167,7 +167,7 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         return f"the distance from {labels[row]!r} to {labels[column]!r} is {matrix[row, column]}"
 
     largest = matrix.max(where=np.isfinite(matrix), initial=0.0)
-    _check_units(largest)
+    check_units(largest)
     rounding = _SYMMETRY * largest
     if np.abs(matrix.diagonal()).max() <= rounding:
         np.fill_diagonal(matrix, 0.0)
@@ -198,14 +198,14 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
             raise ValueError(_ADJACENCY_ADVICE)
     if n_cleared:
         warn(
-            f"{n_cleared:,} entries of the matrix are under {_DUST:g} of the typical distance, "
+            f"{n_cleared:,} entries of the matrix are under {DUST:g} of the typical distance, "
             "and were read as 0, the distance between equal points"
         )
 
 
 def _dust_limit(distances: FloatArray) -> float:
     apart = distances[(distances > 0) & (distances < np.inf)]
-    return _DUST * float(np.median(apart)) if len(apart) else 0.0
+    return DUST * float(np.median(apart)) if len(apart) else 0.0
 
 
 def _clear_dust(matrix: FloatArray, largest: float) -> int:
@@ -213,7 +213,7 @@ def _clear_dust(matrix: FloatArray, largest: float) -> int:
     limit = cache(lambda row: _dust_limit(matrix[row]))
     count = 0
     for row, distances in enumerate(matrix):
-        small = np.flatnonzero((distances != 0) & (np.abs(distances) <= _DUST * largest))
+        small = np.flatnonzero((distances != 0) & (np.abs(distances) <= DUST * largest))
         if len(small):
             small = small[np.abs(distances[small]) <= limit(row)]
             dust = small[np.abs(distances[small]) <= [limit(column) for column in small.tolist()]]

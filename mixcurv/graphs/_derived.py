@@ -36,7 +36,8 @@ def merge_coincident(graph: Graph) -> tuple[Graph, IntArray]:
     if not graph.has_edges:
         return graph._subgraph(kept), rows
     adjacency = symmetric_adjacency(len(kept), rows[tails], rows[heads], lengths)
-    return Graph([graph.labels[row] for row in kept.tolist()], adjacency), rows
+    features = graph._features and graph._features.of_rows(kept)
+    return Graph([graph.labels[row] for row in kept.tolist()], adjacency, features), rows
 
 
 def nearest_in_rows(distances: FloatArray, k: int) -> tuple[IntArray, IntArray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,30 @@ from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._labels import LabelIndex
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.graphs._paths import PathSearch
+
+
+class Features(NamedTuple):
+    """The rows from which a graph of near pairs was made."""
+
+    table: Any
+    metric: str
+
+    def distances(self, rows: IntArray, others: IntArray | None = None) -> FloatArray:
+        from sklearn.metrics import pairwise_distances
+
+        targets = self.table if others is None else self.table[others]
+        return pairwise_distances(self.table[rows], targets, metric=self.metric)
+
+    def far_distances(self, rows: IntArray) -> FloatArray:
+        """Give distances less that to the nearest row, which is noise in many dimensions."""
+        squared = self.distances(rows) ** 2
+        squared[np.arange(len(rows)), rows] = np.inf
+        squared -= np.nan_to_num(squared.min(axis=1, keepdims=True), posinf=0)
+        squared[np.arange(len(rows)), rows] = 0
+        return np.sqrt(squared)
+
+    def of_rows(self, rows: IntArray) -> "Features":
+        return Features(self.table[rows], self.metric)
 
 
 class Graph:
@@ -40,7 +64,10 @@ class Graph:
     array([[0., 1., 2., 2., 1.]])
     """
 
-    def __init__(self, labels: list[Label], lengths: csr_array | FloatArray) -> None:
+    def __init__(
+        self, labels: list[Label], lengths: csr_array | FloatArray, features: Features | None = None
+    ) -> None:
+        self._features = features
         self.labels, self.has_edges = labels, not isinstance(lengths, np.ndarray)
         self.adjacency: Any = lengths if self.has_edges else None
         self._matrix: Any = None if self.has_edges else lengths

@@ -134,7 +134,8 @@ def graph_from_frame(frame: Any, weights: Weights) -> Graph:
     if len(rows) != len(columns):
         raise ValueError(
             f"a DataFrame must be a square table of distances, not {frame.shape}, or have the "
-            "columns source and target; if a column holds the labels, make it the index"
+            "columns source and target; if a column holds the labels, make it the index. Pass rows "
+            "of features through mc.neighbor_graph"
         )
     matrix, default = frame.to_numpy(), list(range(len(rows)))
     if alike:  # as text, since pandas reads a header as text and an index as numbers

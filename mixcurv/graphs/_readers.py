@@ -12,12 +12,13 @@ from mixcurv.graphs._build import Weights, check_weights, settle_components
 from mixcurv.graphs._files import libraries, matrix, numbered
 from mixcurv.graphs._files.columns import konect_kind
 from mixcurv.graphs._files.edge_list import read_edge_list
+from mixcurv.graphs._files.features import looks_like_features, read_features
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import read_table
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import graph_from_array, graph_from_sparse
 
-_TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed")
+_TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed", "features")
 _READERS: dict[str, Callable[[Request], Reading]] = {
     "dimacs": numbered.read_dimacs,
     "gexf": libraries.read_gexf,
@@ -76,8 +77,9 @@ def read_graph(
     largest_component : bool
         Keep only the largest connected component.
     format : str, optional
-        For a table, ``"edges"``, ``"matrix"`` (of distances), ``"adjacency"``, ``"phylip"`` or
-        ``"condensed"``. Otherwise ``"dimacs"``, ``"gexf"``, ``"gml"``, ``"graphml"``, ``"mtx"``,
+        For a table, ``"edges"``, ``"matrix"`` (of distances), ``"adjacency"``, ``"phylip"``,
+        ``"condensed"``, or ``"features"`` for a row of numbers an item, through `neighbor_graph`.
+        Otherwise ``"dimacs"``, ``"gexf"``, ``"gml"``, ``"graphml"``, ``"mtx"``,
         ``"newick"`` (NEXUS too), ``"npy"`` or ``"pajek"``.
     columns : sequence of str or int, optional
         The source, the target and perhaps the weight, by name or by position from 0. In GraphML,
@@ -188,6 +190,8 @@ def _read_table(request: Request) -> Reading:
         raise ValueError(f'columns is an option for edge lists, not for format="{request.format}"')
     if request.format == "edges" or request.columns or (konect_kind(table) and not request.format):
         return read_edge_list(table, request)
+    if request.format == "features":
+        return read_features(table, request)
     if request.format == "condensed":
         distances = matrix.read_condensed(table, request)
         return Reading(graph_from_array(distances, None, request.weights), "condensed distances")
@@ -197,6 +201,11 @@ def _read_table(request: Request) -> Reading:
     elif found := matrix.find_shape(table, request):
         shape, layout = found, found.describe()
     elif request.format is None:
+        if looks_like_features(table):
+            raise ValueError(
+                'this looks like a row of features for each item: pass format="features". If it '
+                'lists edges, pass format="edges"'
+            )
         return read_edge_list(table, request)
     else:
         raise ValueError(

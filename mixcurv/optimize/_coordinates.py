@@ -85,8 +85,9 @@ def displace(plan: Plan, radii: FloatArray, positions: FloatArray, by: FloatArra
     return moved
 
 
-def default_radii(space: Space) -> FloatArray:
-    return np.where(space._layout.kinds == FLAT, 1.0, 0.5)
+def default_radii(space: Space, radii: tuple[float, float] = (0.5, 0.5)) -> FloatArray:
+    kinds = space._layout.kinds
+    return np.select([kinds == HYPERBOLIC, kinds == SPHERICAL], radii, 1.0)
 
 
 def scaled_space(space: Space, radii: FloatArray) -> Space:

@@ -16,7 +16,7 @@ _NOTICEABLE, _POOR = 0.01, 0.05  # distortions; a tree or a clique may fit well 
 
 
 def _fine_errors(targets: Targets, space: Space, points: FloatArray, is_free: BoolArray) -> float:
-    """Estimate how much the shortest pairs add to the distortion, from a few nodes that have any."""
+    """Estimate how much the shortest pairs add to the distortion, from a few of their nodes."""
     if targets.listed is None:
         return 0.0
     nodes = np.unique(targets.listed.partners[targets.listed.values[:, 0] > 1 / FINE])

@@ -59,7 +59,8 @@ class Job:
     ) -> Embedding:
         """Give a fit's result in the data's units, with each label at that row of the graph."""
         space, points = last.as_start().in_units(self.targets.unit)
-        points = pack_components(self.graph, self.targets.unit, space, points, is_held)
+        if not self.targets.objective.strangers:  # or the components have met already
+            points = pack_components(self.graph, self.targets.unit, space, points, is_held)
         return Embedding(space, points[rows], labels, history=last.history, info=self.info)
 
 
@@ -75,7 +76,7 @@ def _stretches(
 ) -> Iterator[tuple[int, IntArray, Schedule]]:
     """Give runs of steps that end several times a second, and at each multiple of ``every``."""
     settings, step, length = first.settings, first.step, _ROUND_STEPS[1]
-    if not targets.is_complete:
+    if targets.is_renewed:
         length = int(np.clip(-(-settings.steps // _ROUNDS), *_ROUND_STEPS))
     for number, steps in list(enumerate(spans(settings.steps, length)))[step // length :]:
         targets.renew(number)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.manifold import FLAT
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import reach
 from mixcurv.graphs import Graph
@@ -52,6 +52,17 @@ def start_near(known: Start, nearest: IntArray, gaps: FloatArray, rng: Generator
     shifts = rng.normal(size=(len(nearest), positions.shape[1]))
     shifts *= np.where(nearest < 0, _CLOUD, spread)[:, None]
     return displaced(replace(known, positions=positions[nearest]), shifts)
+
+
+def stretch_components(graph: Graph, unit: float, start: Start, is_moved: BoolArray) -> Start:
+    """Draw components out along the last axis, from one end. On a line, none could unfold later."""
+    labels = graph._components
+    gaps = graph._nearest_of(np.unique(labels, return_index=True)[1])[1]
+    ends = np.lexsort((gaps, labels))[np.cumsum(np.bincount(labels)) - 1]
+    gaps = np.nan_to_num(graph._nearest_of(ends)[1] / unit, posinf=0)
+    shifts = np.zeros_like(start.positions)
+    shifts[:, -1] = is_moved * (gaps - (np.bincount(labels, gaps) / np.bincount(labels))[labels])
+    return displaced(start, shifts)
 
 
 def known_rows(graph: Graph, init: Embedding) -> IntArray:

@@ -18,10 +18,17 @@ from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
-from mixcurv.optimize._coordinates import factor_columns, lengths, within_reach
+from mixcurv.optimize._coordinates import factor_columns, lengths, to_positions, within_reach
 from mixcurv.optimize._driver import fit, measure_loss
-from mixcurv.optimize._init import at_origin, displaced, random_start, start_near
+from mixcurv.optimize._init import (
+    at_origin,
+    displaced,
+    random_start,
+    start_near,
+    stretch_components,
+)
 from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._packing import pack_components
 from mixcurv.optimize._settings import DEFAULT_RATES, Settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import LANDMARKS, Targets
@@ -81,7 +88,7 @@ class MultiStart:
     def __init__(self, targets: Targets, settings: Settings, axes: int, component: int = 0) -> None:
         distances = targets.landmarks.distances[component]
         self._principal = principal_coordinates(distances, axes)
-        self._backend = targets.backend
+        self._backend, self._is_rough = targets.backend, targets.objective.rows is not None
         self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
         resolved = np.where(distances > 0, np.maximum(distances, _SHORTEST), 0)
         self._sample = Targets(
@@ -142,12 +149,16 @@ class MultiStart:
         return last.as_start(measure_loss(self._sample, last))
 
     def best(self, space: Space, given_radii: FloatArray | None) -> Start:
+        """Give the best start; if distances only guide the objective, the first will do."""
+
         def run_all(starts: list[Start], share: float) -> list[Start]:
             return self._backend.map(lambda start: self.run(start, share), starts)
 
         def relaxed(start: Start) -> Start:
             return relax_curvature(start) if given_radii is None else start
 
+        if self._is_rough:
+            return self.run(self.guess(space, given_radii, 0), _SECOND_ROUND)
         factor = _TINY_GRAPH_FACTOR if 2 * len(self._principal) <= LANDMARKS else 1
         guesses = [self.guess(space, given_radii, number) for number in range(factor * _GUESSES)]
         flat, *others = run_all(guesses, _FIRST_ROUND)
@@ -191,4 +202,11 @@ def from_landmarks(targets: Targets, settings: Settings, largest: Start) -> Star
         parts.append(trials.best(space, largest.radii).positions)
     rng = np.random.default_rng([targets.seed, 4])
     known = replace(largest, positions=np.vstack(parts))
-    return start_near(known, landmarks.nearest, landmarks.gaps, rng)
+    start = start_near(known, landmarks.nearest, landmarks.gaps, rng)
+    if (is_small := landmarks.nearest < 0).any():
+        start = stretch_components(targets.graph, targets.unit, start, is_small)
+    if targets.objective.strangers and targets.components:  # they meet, so must begin apart
+        space, points = start.in_units(targets.unit)
+        points = pack_components(targets.graph, targets.unit, space, points)
+        start = replace(start, positions=to_positions(start.plan, space, points, targets.unit))
+    return start

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.trainer import STRANGER
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.graphs._derived import near_arcs
@@ -13,6 +14,7 @@ from mixcurv.graphs._derived import near_arcs
 DEFAULT_NEIGHBORS = 10  # where there are no edges to go by
 MAX_INVERSE = 1e9  # pairs nearer than this share of the mean distance are beyond float32
 _RIVALS = 16
+_NORMALIZER_START = 15.0  # about what a map's kernel sums to, round a node
 _THRESHOLD_START = 1.4  # times the furthest neighbour: between one edge and two
 _MAX_EMPHASIS = 64  # denser graphs need more weight on ranking, but past this distances would drown
 
@@ -29,14 +31,20 @@ class Neighborhoods:
 
     @classmethod
     def of(
-        cls, inverses: csr_array, links: csr_array, thresholds: FloatArray, weights: FloatArray
+        cls,
+        links: csr_array,
+        thresholds: FloatArray,
+        weights: FloatArray,
+        inverses: csr_array | None = None,
     ) -> "Neighborhoods":
-        """List each pair of ``inverses`` at both its ends, so that both move."""
+        """List each pair at both its ends, so that both move. By default distances are unknown."""
+        inverses = (links != 0) * STRANGER if inverses is None else inverses
         listed = inverses.maximum(inverses.T).tocsr().sorted_indices()
         tails, heads = listed.tocoo().coords
         values = np.empty((listed.nnz, 3), np.float32)
         if listed.nnz:
-            values[:] = np.column_stack([listed.data, links[tails, heads], links[heads, tails]])
+            values[:, 0], values[:, 1] = listed.data, links[tails, heads]
+            values[:, 2] = links[heads, tails]
         offsets, partners = listed.indptr.astype(np.int64), listed.indices.astype(np.int32)
         return cls(offsets, partners, values, thresholds, weights)
 
@@ -57,8 +65,30 @@ def find_neighborhoods(backend: Backend, graph: Graph, unit: float, k: int | Non
     furthest[degrees == 0] = np.median(furthest[degrees > 0]) if degrees.any() else 1
     inverses = np.minimum(unit / distances, MAX_INVERSE).astype(np.float32)
     return Neighborhoods.of(
-        csr_array((inverses, (tails, heads)), shape),
         csr_array((is_link[is_link], (tails[is_link], heads[is_link])), shape),
         _THRESHOLD_START * np.maximum(furthest, 1 / MAX_INVERSE),
         min(1 + degrees.mean(), _MAX_EMPHASIS) / np.maximum(degrees, 1),  # as mAP weighs them
+        csr_array((inverses, (tails, heads)), shape),
     )
+
+
+def affinities(tails: IntArray, distances: FloatArray) -> FloatArray:
+    """Share each tail's attention among its arcs, by how much longer they are than its shortest."""
+    shortest = np.full(tails.max(initial=0) + 1, np.inf)
+    np.minimum.at(shortest, tails, distances)
+    excess = distances - shortest[tails]
+    typical = np.bincount(tails, excess)[tails] / np.bincount(tails)[tails]
+    shares = np.exp(-excess / np.maximum(typical, 1e-6 * shortest[tails] + 1e-300))
+    return shares / np.bincount(tails, shares)[tails]
+
+
+def find_affinities(backend: Backend, graph: Graph, unit: float, k: int | None) -> Neighborhoods:
+    """Link each node to its neighbours, more strongly to the nearer ones."""
+    if (k := neighbor_count(graph, k)) is None:
+        arcs = graph.adjacency.tocoo()
+        tails, heads, distances = arcs.row, arcs.col, arcs.data
+    else:
+        tails, heads, distances, _ = near_arcs(backend, graph, k)
+    links = csr_array((affinities(tails, distances), (tails, heads)), (graph.n_nodes,) * 2)
+    ones = np.ones(graph.n_nodes)
+    return Neighborhoods.of(links, _NORMALIZER_START * ones, ones)

@@ -2,20 +2,49 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import Backend
-from mixcurv._kernels.losses import Ranking, Term
+from mixcurv._kernels.losses import Map, Ranking, Term
 from mixcurv._metrics import evaluate
 from mixcurv._types import FloatArray
 from mixcurv.graphs import Graph
-from mixcurv.optimize._neighborhoods import Neighborhoods, find_neighborhoods, neighbor_count
+from mixcurv.optimize._neighborhoods import (
+    Neighborhoods,
+    find_affinities,
+    find_neighborhoods,
+    neighbor_count,
+)
+
+ObjectiveName: TypeAlias = Literal[
+    "distortion", "squared_ratio", "stress", "balanced", "neighbors", "map"
+]
 
 _FEW_AND_MANY_DIMS = 4, 8
 _SCORED_SOURCES = 1024
 _MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
+
+
+class Sizes(NamedTuple):
+    """What a term needs to know of a fit."""
+
+    n_nodes: int
+    dim: int
+    listed_weight: int  # turns a node's mean over its listed pairs into a sum
+    stranger_weight: float  # and its mean over a step's strangers into a sum over all nodes
+
+
+class Judged(NamedTuple):
+    """A finished fit, to be compared with others."""
+
+    embedding: Embedding
+    graph: Graph
+    neighbors: int | None
+    threads: int
+    loss: float  # on distances
 
 
 @dataclass(frozen=True)
@@ -24,31 +53,52 @@ class Objective:
 
     Attributes
     ----------
-    power, is_squared, distance_weight
+    power, is_squared, distance_weight, nearest
         The loss on distances is the weight times |r − 1| to that power, for r = d/D or its square.
+        Pairs nearer than ``nearest`` mean distances count as if they were that far apart.
+    rows : int, optional
+        If distances only guide the fit: how many rows of them are enough.
     pairs : callable, optional
         Lists the pairs that matter most, with each node's first threshold and its weight. It takes
         the back end, the graph, the mean distance and the ``neighbors`` argument.
     strangers : int
-        How many nodes, of any component, every node meets in a step; a multiple of 8.
+        How many nodes, of any component, every node meets in a step; a multiple of 8. In a large
+        graph it meets up to four times as many.
     term : callable, optional
-        Gives a term of ``losses``, from the steps' progress in [0, 1), the number of nodes and the
-        dimension.
+        Gives a term of ``losses``, from the steps' progress in [0, 1) and the fit's `Sizes`.
     score : callable, optional
-        What is added to the loss on distances when two fits are compared; lower is better.
+        Compares fits, in place of the loss on distances; lower is better.
+    steps, rate_share
+        Its own number of steps, and its share of the usual rate.
+    radii, learns_curvature
+        Those of hyperbolic and of spherical factors, in mean distances, unless they are learned.
     """
 
     power: int = 1
     is_squared: bool = False
     distance_weight: float = 1.0
+    nearest: float = 0.0
+    rows: int | None = None
     pairs: Callable[[Backend, Graph, float, int | None], Neighborhoods] | None = None
     strangers: int = 0
-    term: Callable[[FloatArray, int, int], Term] | None = None
-    score: Callable[[Embedding, Graph, int | None, int], float] | None = None
+    term: Callable[[FloatArray, Sizes], Term] | None = None
+    score: Callable[[Judged], float] | None = None
+    steps: int | None = None
+    rate_share: float = 1.0
+    radii: tuple[float, float] = 0.5, 0.5
+    learns_curvature: bool = True
 
 
 def geometric(first: float, last: float, progress: FloatArray) -> FloatArray:
     return first * (last / first) ** progress
+
+
+def _missed_precision(fit: Judged) -> float:
+    k = neighbor_count(fit.graph, fit.neighbors)
+    scores = evaluate(
+        fit.embedding, fit.graph, neighbors=k, sources=_SCORED_SOURCES, threads=fit.threads
+    )
+    return 1 - (scores.map or 0.0)
 
 
 def _ranking(weights: tuple[float, float], map_worth: float) -> Objective:
@@ -57,24 +107,34 @@ def _ranking(weights: tuple[float, float], map_worth: float) -> Objective:
     When fits are compared, all of mAP is worth a distortion of ``map_worth``.
     """
 
-    def term(progress: FloatArray, n_nodes: int, dim: int) -> Ranking:
+    def term(progress: FloatArray, sizes: Sizes) -> Ranking:
+        weight = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, weights)
         # In few dimensions no early threshold is free of intruders, and learned ones would run off.
-        held, weight = (np.interp(dim, _FEW_AND_MANY_DIMS, ends) for ends in [(0.6, 0), weights])
+        held = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (0.6, 0))
         return Ranking(
-            listed_weight=weight * n_nodes,
-            sampled_weight=weight * min(n_nodes, _MAX_SAMPLED_WEIGHT),
+            listed_weight=weight * sizes.listed_weight,
+            sampled_weight=weight * min(sizes.listed_weight, _MAX_SAMPLED_WEIGHT),
             margin=geometric(0.6, 0.2, progress),  # from a soft hinge towards a count
             fade=geometric(1.0, 4.0, progress),
             repulsion=geometric(0.03, 1.0, progress),  # neighbours gather first, as in t-SNE
             threshold_rate=0.01 * (progress >= held) * (1 - progress) / (1 - held),
         )
 
-    def score(fit: Embedding, graph: Graph, k: int | None, threads: int) -> float:
-        k = neighbor_count(graph, k)
-        scores = evaluate(fit, graph, neighbors=k, sources=_SCORED_SOURCES, threads=threads)
-        return map_worth * (1 - (scores.map or 0.0))
+    def score(fit: Judged) -> float:
+        return fit.loss + map_worth * _missed_precision(fit)
 
     return Objective(pairs=find_neighborhoods, term=term, score=score)
+
+
+def _map(progress: FloatArray, sizes: Sizes) -> Map:
+    """Gather neighbours for half the fit, and only then let the normalisers go."""
+    return Map(
+        attraction=sizes.listed_weight,
+        repulsion=sizes.stranger_weight,
+        exaggeration=np.interp(progress, (0, 0.5), (16, 1)),
+        inverse_area=sizes.n_nodes ** (2 / np.clip(sizes.dim, 2, 4)),  # so that all nodes have room
+        threshold_rate=0.03 * (progress > 0.5) * (1 - progress),
+    )
 
 
 OBJECTIVES = {
@@ -83,4 +143,18 @@ OBJECTIVES = {
     "stress": Objective(power=2),
     "balanced": _ranking((0.005, 0.005), map_worth=0.1),
     "neighbors": _ranking((0.025, 0.1), map_worth=10.0),
+    "map": Objective(
+        power=2,
+        distance_weight=10.0,
+        nearest=1.0,
+        rows=256,
+        pairs=find_affinities,
+        strangers=64,
+        term=_map,
+        score=_missed_precision,
+        steps=800,
+        rate_share=1 / 3,
+        radii=(0.5, 1.2),  # the map fills a Poincaré disk, or the front of a globe
+        learns_curvature=False,  # it would grow until every point lay on the rim
+    ),
 }

@@ -45,7 +45,7 @@ def make_schedule(
     # Points that take small steps cannot follow large changes of curvature.
     caution = min(1, settings.learning_rate / DEFAULT_RATES[settings.optimizer]) ** 0.5
     onset = np.interp(progress, _RADIUS_ONSET, (0, settings.learn_curvature))
-    term = objective.term and objective.term(progress, targets.n_sources, fit.space.dim)
+    term = objective.term and objective.term(progress, targets.sizes(fit.space.dim))
     controls = Controls(
         rate=rate,
         momentum_blend=_MOMENTUM_BLEND if is_adam else 1,
@@ -56,9 +56,9 @@ def make_schedule(
         is_measuring=is_measuring,
         power=objective.power,
         is_squared=objective.is_squared,
-        gain=objective.distance_weight * (1 / width if objective.power == 1 else 2),
-        limit=objective.distance_weight * (1 if objective.power == 1 else limit),
-        max_weight=max_weight,
+        gain=targets.distance_weight * (1 / width if objective.power == 1 else 2),
+        limit=targets.distance_weight * (1 if objective.power == 1 else limit),
+        max_weight=np.minimum(max_weight, 1 / max(objective.nearest, 1e-30)),
     )
     if is_still:
         controls = controls._replace(rate=0, threshold_rate=0, radius_rate=0, is_measuring=1)

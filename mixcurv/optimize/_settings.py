@@ -27,7 +27,9 @@ class Settings:
     learn_curvature: bool
 
 
-def default_steps(n_nodes: int) -> int:
+def default_steps(n_nodes: int, objective: str) -> int:
+    if steps := OBJECTIVES[objective].steps:
+        return steps
     if n_nodes > _LARGE_NODES:
         return _LARGE_STEPS
     return int(np.clip(round(USUAL_STEPS * _SMALL_NODES / n_nodes, -3), USUAL_STEPS, _SMALL_STEPS))
@@ -43,20 +45,25 @@ def make_settings(
 ) -> Settings:
     check_choice("objective", objective, OBJECTIVES)
     check_choice("optimizer", optimizer, DEFAULT_RATES)
-    steps = default_steps(n_nodes) if steps is None else check_count("steps", steps)
+    record = OBJECTIVES[objective]
+    steps = default_steps(n_nodes, objective) if steps is None else check_count("steps", steps)
     if steps > MAX_STEPS:
         raise ValueError(f"steps must be at most {MAX_STEPS:,}, not {steps:,}")
     if not isinstance(learn_curvature, bool | np.bool_):
         raise TypeError(f"learn_curvature must be True or False, not {learn_curvature!r}")
-    rate = DEFAULT_RATES[optimizer] if learning_rate is None else learning_rate
+    rate = record.rate_share * DEFAULT_RATES[optimizer] if learning_rate is None else learning_rate
     return Settings(
-        objective, optimizer, steps, check_positive("learning_rate", rate), bool(learn_curvature)
+        objective,
+        optimizer,
+        steps,
+        check_positive("learning_rate", rate),
+        bool(learn_curvature) and record.learns_curvature,
     )
 
 
 def check_neighbors(neighbors: int | None, objective: str) -> int | None:
     if neighbors is not None and OBJECTIVES[objective].pairs is None:
-        raise ValueError('neighbors goes with objective="balanced" or "neighbors"')
+        raise ValueError('neighbors goes with objective="balanced", "neighbors" or "map"')
     return None if neighbors is None else check_count("neighbors", neighbors)
 
 

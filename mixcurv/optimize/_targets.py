@@ -16,7 +16,7 @@ from mixcurv._kernels.trainer import OWN_COMPONENT, STRANGER, Components, Listed
 from mixcurv._types import Float32Array, FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.optimize._neighborhoods import MAX_INVERSE, find_neighborhoods
-from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._objectives import Objective, Sizes
 
 BATCH = 32  # sources in a step, and fewer only if there are fewer nodes
 GROUP = 64  # rows are renewed this many at a time, which one breadth-first pass can find
@@ -24,6 +24,7 @@ LANDMARKS = 256
 FINE = 3e-4  # pairs nearer than this share of the mean distance need a visit at every step
 _COMPLETE_NODES = 5000  # up to here the table holds every row, in at most 100 MB
 _TABLE_ENTRIES, _TABLE_GROUPS = 2**26 + 2**24, (8, 32)
+_USUAL_NODES = 4000
 _BLOCK_ENTRIES = 2**21
 _BYTES_PER_COORDINATE = 80  # positions, momentum, charts, and the copies made for the result
 
@@ -77,6 +78,9 @@ class Targets:
         order = np.random.default_rng([seed, 0]).permutation(graph.n_nodes)
         self._members = order[np.argsort(labels[order], kind="stable")]
         self.n_sources, self.n_rows = int(self._sizes.max()), table_rows(graph.n_nodes)
+        self.n_rows = min(self.n_rows, objective.rows or self.n_rows)
+        crowding = int(np.clip(round((graph.n_nodes / _USUAL_NODES) ** 0.5), 1, 4))
+        self._strangers = objective.strangers * crowding
         self.unit = unit or self._mean_distance()
         self.shortest = graph._shortest() / self.unit
         lister = objective.pairs or (find_neighborhoods if self.shortest < FINE else None)
@@ -97,8 +101,21 @@ class Targets:
         self.landmarks = self._fill_table()
 
     @property
-    def is_complete(self) -> bool:
-        return self.n_rows >= self.n_sources
+    def is_renewed(self) -> bool:
+        return self.n_rows < self.n_sources and not self.objective.rows
+
+    @property
+    def _batch_rows(self) -> int:
+        return min(TILE if self.objective.rows else BATCH, -(-self.n_rows // TILE) * TILE)
+
+    def sizes(self, dim: int) -> Sizes:
+        n_nodes, strangers = self.graph.n_nodes, max(self._strangers, 1)
+        return Sizes(n_nodes, dim, self.n_sources, n_nodes * (1 + self._batch_rows / strangers))
+
+    @property
+    def distance_weight(self) -> float:
+        """The objective's, made up for the strangers' share of a batch."""
+        return self.objective.distance_weight * (1 + self._strangers / self._batch_rows)
 
     def _sources(self, start: int, stop: int) -> IntArray:
         """Give the sources of these rows. Each component goes round its nodes in a random order."""
@@ -106,6 +123,8 @@ class Targets:
         return self._members[firsts + np.arange(start, stop)[:, None] % self._sizes]
 
     def _distances(self, sources: IntArray, unit: float, dtype: type = np.float32) -> Float32Array:
+        if self.objective.rows and (features := self.graph._features):
+            return (features.far_distances(sources[:, 0]) / unit).astype(dtype)
         rows: Float32Array = np.empty((len(sources), self.graph.n_nodes), dtype)
         self.graph._fill_distances(self.backend, sources, rows, unit)
         return rows
@@ -169,7 +188,7 @@ class Targets:
 
         A GPU does not wait for that. It gets a group if one has been found since the last call.
         """
-        if self.is_complete:
+        if not self.is_renewed:
             return
         if self.table.WAITS_FOR_ROWS:
             for group in range(renewals, renewals + len(self._groups)):
@@ -187,11 +206,11 @@ class Targets:
 
         By default there are enough steps to go through them once.
         """
-        size = min(BATCH, -(-self.n_rows // TILE) * TILE)
+        size = self._batch_rows
         n_steps = n_steps or -(-self.n_rows // size)
         rows = _shuffled(rng, self.n_rows, n_steps, size)
         nodes = np.where(self.components is None, self.table.sources[rows, 0], OWN_COMPONENT)
-        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self.objective.strangers)
+        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self._strangers)
         unknown = np.full_like(strangers, self.n_rows)
         return np.stack([np.hstack([rows, unknown]), np.hstack([nodes, strangers])], axis=1)
 

@@ -26,7 +26,7 @@ VIEWS = ("auto", "poincare", "equidistant")
 
 _RIM = 3.5  # radii; a Poincaré disk squeezes everything further into its outer 6%
 _CROWDED_SHARE = 0.25  # of the points, which may lie in that rim
-_NEARLY_FLAT = 0.8  # radii; a smaller cloud would be a speck on its disk or globe
+_NEARLY_FLAT = {"H": 1.8, "S": 0.8}  # radii; a smaller cloud fills under half its disk or globe
 _TILT = 0.45  # radians, so that a globe's parallels look round
 _MARGIN = 1.05
 _MARK_SIZE = 0.12  # the room that a ring's label wants, as a share of the map's radius
@@ -64,13 +64,16 @@ class Chart:
         ax.tick_params(colors=MUTED, labelsize=8, length=2)
         ax.locator_params(nbins=5)
 
+    @property
+    def name(self) -> str:
+        curvature = f", curvature {signed(self.factor.curvature)}" * (self.factor.kind != "E")
+        return f"{self.factor.kind}{self.factor.dim}{curvature}"
+
     def draw_titles(self, ax: Axes, note: str = "") -> None:
-        name = f"{self.factor.kind}{self.factor.dim}"
-        name += f", curvature {signed(self.factor.curvature)}" * (self.factor.kind != "E")
         caption = self.description
         if self.factor.dim > 2:
             caption = f"2-D projection: {self.kept:.0%} of the variance\n{self.projected}"
-        ax.set_title(name, fontsize=11, color=INK)
+        ax.set_title(self.name, fontsize=11, color=INK)
         ax.set_xlabel(caption + note, fontsize=8, color=MUTED)
 
     @property
@@ -165,12 +168,14 @@ class Globe(_Round):
 def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, view: View) -> Chart:
     """Suit a chart to one factor's points."""
     unit = Space(f"{factor.kind}{factor.dim}")
+    center, sample = unit.origin, points[:: -(-len(points) // _SAMPLE)]
     if center_row is not None:
         center = points[center_row]
-    elif factor.dim > 2 or (factor.kind, factor.dim) == ("S", 2):
-        center = karcher_mean(unit._layout, points[:: -(-len(points) // _SAMPLE)]).point
-    else:
-        center = unit.origin
+    elif factor.dim > 2 or (factor.dim == 2 and factor.kind != "E"):
+        mean = karcher_mean(unit._layout, sample).point
+        # A hyperbolic plane is drawn as it is, unless its points huddle to one side.
+        spread, reach = (unit.distance(middle, sample).mean() for middle in (mean, center))
+        center = mean if factor.dim > 2 or factor.kind == "S" or spread < 0.8 * reach else center
     local = unit_coordinates(SIGNS[factor.kind], center, points)
     basis, kept = np.eye(min(factor.dim, 2)), 1.0
     if factor.dim > 2:
@@ -209,7 +214,7 @@ def _chart_kind(factor: Factor, radii: FloatArray, view: View) -> type[Chart]:
         return Chart
     if (factor.kind, view) == ("H", "poincare"):
         return PoincareDisk
-    if view == "equidistant" or radii.max() < _NEARLY_FLAT or factor.dim > 2:
+    if view == "equidistant" or radii.max() < _NEARLY_FLAT[factor.kind] or factor.dim > 2:
         return EquidistantMap
     if factor.kind == "S":
         return Globe

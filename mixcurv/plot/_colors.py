@@ -37,6 +37,7 @@ class Coloring:
     markers: IntArray
     categories: list[Any] = field(default_factory=list)
     scale: ScalarMappable | None = None
+    codes: IntArray = field(default_factory=lambda: np.empty(0, int))  # each node's category
 
     def add_key(self, axes: Sequence[Axes], title: str, *, owns_figure: bool) -> None:
         if self.scale is not None:
@@ -96,8 +97,9 @@ def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) ->
     common = set(sorted(present, key=lambda value: -counts[value])[:_MOST_CATEGORIES])
     names = sorted(common) if numeric else [value for value in present if value in common]
     codes = {name: code for code, name in enumerate(names)}
-    styles = _category_styles(np.array([codes.get(value, _MOST_CATEGORIES) for value in values]))
-    return Coloring(*styles, names + ["others"] * (len(present) > len(names)))
+    found = np.array([codes.get(value, _MOST_CATEGORIES) for value in values])
+    names += ["others"] * (len(present) > len(names))
+    return Coloring(*_category_styles(found), names, codes=found)
 
 
 def color_scale(values: FloatArray, norm: Normalize, cmap: str | Colormap) -> Coloring:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 
-from mixcurv._checks import check_choice, check_count
+from mixcurv._checks import check_choice, check_count, check_positive, check_up_to
 from mixcurv._embedding import Embedding
 from mixcurv._labels import covering_rows
 from mixcurv._types import FloatArray, IntArray, Label
@@ -51,6 +51,10 @@ def embedding(
     view: View = "auto",
     factors: int | Iterable[int] | None = None,
     ax: Axes | Iterable[Axes] | None = None,
+    size: float | None = None,
+    opacity: float | None = None,
+    edge_opacity: float | None = None,
+    zoom: float = 1.0,
 ) -> Figure:
     """Draw each factor of an embedding, with the graph's edges as geodesics.
 
@@ -84,6 +88,12 @@ def embedding(
     factors : int or list of int, optional
         Which to draw, counting from 0. The default is the first 12.
     ax : Axes, or one for each factor drawn, optional
+    size : float, optional
+        A typical node's area in square points, as in matplotlib's ``scatter``.
+    opacity, edge_opacity : float, optional
+        From 0 to 1. These and ``size`` by default suit the number of nodes and edges.
+    zoom : float
+        Magnifies the middle of each panel, where ``center`` is.
 
     Examples
     --------
@@ -94,13 +104,23 @@ def embedding(
     ['H2, curvature −1', 'S1, curvature 1']
     >>> figure.savefig("tree.png")
     """
-    points = result._sketch(center) if isinstance(result, Construction) else as_embedding(result)
+    points = points_to_draw(result, center)
     scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
+    scene.size = None if size is None else check_positive("size", size)
+    scene.opacity, scene.edge_opacity = (
+        value and check_up_to(name, value, 1)
+        for name, value in [("opacity", opacity), ("edge_opacity", edge_opacity)]
+    )
+    scene.zoom = check_positive("zoom", zoom)
     if isinstance(result, Construction):
         scene.note += "\ntrees are sketched at a weaker curvature"
         if view == "auto" and reach(points.space._layout, points.points) > SKETCH_REACH - 0.01:
             view = "poincare"  # the furthest nodes were pulled in, which only a disk's rim hides
     return scene.draw_figure(view, factors, legend, ax)
+
+
+def points_to_draw(result: Any, center: Label | None) -> Embedding:
+    return result._sketch(center) if isinstance(result, Construction) else as_embedding(result)
 
 
 def as_embedding(result: Any) -> Embedding:
@@ -118,6 +138,11 @@ def as_embedding(result: Any) -> Embedding:
 
 class Scene:
     """What every panel of a picture shares: the edges, and each node's colour, size and name."""
+
+    size: float | None = None
+    opacity: float | None = None
+    edge_opacity: float | None = None
+    zoom = 1.0
 
     def __init__(
         self,
@@ -190,6 +215,15 @@ class Scene:
         places = chart.place(points)
         self._draw_edges(ax, chart, points)
         self._draw_nodes(ax, places)
+        if self.zoom != 1:
+            ax.autoscale_view()
+            limits = np.array([ax.get_xlim(), ax.get_ylim()])
+            middle = limits.mean(axis=1) if self.center is None else places[self.center, :2]
+            half = np.ptp(limits, axis=1).max() / 2 / self.zoom
+            ax.set_adjustable("box")
+            ax.set(
+                xlim=middle[0] + np.array([-half, half]), ylim=middle[1] + np.array([-half, half])
+            )
         if len(self.named):
             labels = [self.embedding.labels[row] for row in self.named]
             others = places[:: -(-len(places) // _CROWD), :2]
@@ -201,7 +235,7 @@ class Scene:
         if chart.factor.kind == "S":  # no one geodesic joins antipodes
             joined = unit.distance(tails, heads) < _ANTIPODAL
             tails, heads = tails[joined], heads[joined]
-        if not len(tails):
+        if not len(tails) or self.edge_opacity == 0:
             return
         along = np.linspace(0, 1, np.clip(_CURVE_POINTS // len(tails), 5, 49))
         curves = np.stack([chart.place(unit.geodesic(tails, heads, t)) for t in along], axis=1)
@@ -209,6 +243,7 @@ class Scene:
         curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
         density = max(len(curves) / len(points), 1)
         opacity = float(np.clip(2.4 / len(curves) ** 0.25 / np.sqrt(density), 0.05, 0.75))
+        opacity = self.edge_opacity or opacity
         behind = curves[..., 2:] < _HIDDEN
         for shown, alpha in [(~behind, opacity), (behind, opacity * _PALE)]:
             if shown.any():
@@ -227,9 +262,11 @@ class Scene:
     def _draw_nodes(self, ax: Axes, places: FloatArray) -> None:
         count, markers = len(places), self.coloring.markers
         prominence = np.sqrt((self.degrees + 1) / (self.degrees.mean() + 1))
-        areas = np.clip(450 / count**0.62, 0.8, 44) * np.minimum(prominence, 4)
+        areas = (self.size or np.clip(450 / count**0.62, 0.3, 44)) * np.minimum(prominence, 4)
         areas[markers < 0] *= 0.4
         colors = self.coloring.colors.copy()
+        usual = np.interp(count, (_CROWD, 50 * _CROWD), (1, 0.5))
+        colors[:, 3] *= usual if self.opacity is None else self.opacity
         colors[places[:, 2] < _HIDDEN, 3] *= _PALE
         order = np.lexsort((self.degrees, places[:, 2] >= _HIDDEN))
         for marker in np.unique(markers):

@@ -44,7 +44,7 @@ def try_on_sample(
     trials = MultiStart(job.targets, settings, axes)
 
     def glance(space: Space, numbers: Iterable[int] = _FIRST_GUESSES, *others: Start) -> Start:
-        radii = None if is_free else default_radii(space)
+        radii = None if is_free else default_radii(space, job.targets.objective.radii)
         runs = [trials.run(trials.guess(space, radii, number), _GLANCE) for number in numbers]
         return min([*runs, *others], key=lambda run: run.loss)
 

@@ -17,6 +17,7 @@ from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._coordinates import scaled_space
 from mixcurv.optimize._diagnostics import warn_of_trouble
 from mixcurv.optimize._driver import Job
+from mixcurv.optimize._objectives import ObjectiveName
 from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
 from mixcurv.optimize._targets import require_fit_memory
 from mixcurv.selection._candidates import candidate_signatures
@@ -39,7 +40,7 @@ def select_signature(
     data: GraphLike,
     dim: int = DEFAULT_DIM,
     *,
-    objective: str = "distortion",
+    objective: ObjectiveName = "distortion",
     neighbors: int | None = None,
     candidates: Iterable[str] | None = None,
     trials: int | None = None,
@@ -91,6 +92,10 @@ def select_signature(
     warn_of_trouble(job.targets, winner.last)
     best = job.embedding(winner.last, rows, graph.labels)
     return SignatureSearch(best, (Candidate(best.space, winner.score, "final"), *others))
+
+
+def default_dim(objective: str) -> int:
+    return 2 if objective == "map" else DEFAULT_DIM
 
 
 def candidate_spaces(dim: int, candidates: Iterable[str] | None = None) -> list[Space]:

@@ -9,6 +9,7 @@ from mixcurv._embedding import Embedding
 from mixcurv.optimize._driver import Job, fit, measure_loss
 from mixcurv.optimize._init import warm_start
 from mixcurv.optimize._multistart import from_landmarks, relax_curvature
+from mixcurv.optimize._objectives import Judged
 from mixcurv.optimize._settings import WARM_RATE
 from mixcurv.optimize._state import Snapshot, Start
 
@@ -47,8 +48,9 @@ class Outcome:
 def run_trial(job: Job, trial: Trial) -> Outcome:
     targets, graph = job.targets, job.graph
     last = fit(targets, trial.first_snapshot(job))
-    score = targets.objective.distance_weight * measure_loss(targets, last)
+    score = measure_loss(targets, last)
     if targets.objective.score and graph.n_edges:
         packed = job.embedding(last, np.arange(graph.n_nodes), graph.labels)
-        score += targets.objective.score(packed, graph, job.neighbors, job.backend.threads)
+        judged = Judged(packed, graph, job.neighbors, job.backend.threads, score)
+        score = targets.objective.score(judged)
     return Outcome(score, last, Embedding(*last.as_start().in_units(targets.unit)))

@@ -104,7 +104,8 @@ def test_distances_at_depth_1000_match_coordinates_in_high_precision(dim, tmp_pa
         ]
     expected = np.array([[float(mpmath.acosh(+cosh)) / scale for cosh in row] for row in coshes])
     pairs = [[result.distance(result.labels[a], result.labels[b]) for b in rows] for a in rows]
-    np.testing.assert_allclose(result.distances(rows)[:, rows], expected, rtol=1e-13)
+    found = result.distances(labels=[result.labels[row] for row in rows])
+    np.testing.assert_allclose(found[:, rows], expected, rtol=1e-13)
     np.testing.assert_allclose(pairs, expected, rtol=1e-13)
 
 

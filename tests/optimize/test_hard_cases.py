@@ -37,7 +37,7 @@ def test_map_rises_from_distortion_to_balanced_to_neighbors(signature):
     [
         (nx.path_graph(2), 1000, "E2"),
         (nx.path_graph(3), 30, "E1"),
-        (nx.path_graph(3), 30, "S2"),
+        (nx.path_graph(3), 30, "S2xE1"),
         (TREE, 200, "H2"),
         (TREE, 20, "H2xS1"),
         (nx.grid_2d_graph(17, 17), 3, "E2"),

@@ -1,0 +1,78 @@
+"""Tables with a row of features for each item."""
+
+import re
+
+import numpy as np
+
+from mixcurv._checks import warn
+from mixcurv.graphs._features import neighbor_graph
+from mixcurv.graphs._files.names import find_named_ends, is_id_name, is_index_name
+from mixcurv.graphs._files.numbers import NumberReader, brief, is_number
+from mixcurv.graphs._files.request import Reading, Request
+from mixcurv.graphs._files.table import Table
+from mixcurv.graphs._objects import check_no_weights
+
+_EDGE_COLUMNS = 8  # no edge list has more numbers in a row
+_WHOLE = re.compile(r"[+-]?\d+([.,]0*)?|[\d.]+e\+\d+|(\d+\.){2,}\d+")
+_BLANKS = "", "na", "n/a", "null", "none", "?", "-"
+
+
+def _is_text(cells: tuple[str, ...]) -> bool:
+    """Say whether most cells hold words. In other columns a word is an error."""
+    filled = [cell for cell in cells if cell.lower() not in _BLANKS]
+    return 2 * sum(map(is_number, filled[:1000])) <= len(filled[:1000])
+
+
+def looks_like_features(table: Table) -> bool:
+    """Say whether a table has fractions, where edges have their ends, or many numbers."""
+    rows = [cells for _, cells in table.sample[1:]]
+    if len(rows) < 3 or min(map(len, rows)) < 3 or find_named_ends(table.sample[0][1]):
+        return False
+    is_wide = all(sum(map(is_number, cells)) > _EDGE_COLUMNS for cells in rows)
+    fractions = sum(is_number(cells[1]) and not _WHOLE.fullmatch(cells[1]) for cells in rows)
+    return is_wide or (2 * fractions > len(rows) and all(is_number(cells[2]) for cells in rows))
+
+
+def read_features(table: Table, request: Request) -> Reading:
+    """Read the columns of numbers. A first column of names or of row numbers gives the labels."""
+    check_no_weights(request.weights)
+    lines, rows = zip(*((at, [c.strip() for c in row]) for at, row in table.rows()), strict=True)
+    width = len(rows[-1])
+    if len(rows[0]) == width - 1:  # R writes no name above its row names
+        rows[0].insert(0, "")
+    if uneven := [at for at, row in enumerate(rows) if len(row) != width]:
+        raise ValueError(
+            f"line {lines[uneven[0]]} has {len(rows[uneven[0]])} cell(s), but line {lines[-1]} has "
+            f"{width}; to pass over a title, use skip=1"
+        )
+    is_text = [_is_text(cells) for cells in zip(*rows[1:] or rows, strict=True)]
+    tops = [cell for cell, text in zip(rows[0], is_text, strict=True) if not text]
+    is_numbered = len(tops) > 2 and tops[-3:] == [str(len(tops) - at) for at in (3, 2, 1)]
+    has_header = request.header
+    if has_header is None:
+        has_header = is_numbered or not all(map(is_number, tops)) or rows[0][0] == ""
+    names = rows[0] if has_header else [str(at) for at in range(width)]
+    lines, columns = lines[has_header:], list(zip(*rows[has_header:], strict=True))
+    if not columns:
+        raise ValueError("the file has a header, but no rows")
+    is_named = is_text[0] or is_index_name(names[0]) or is_id_name(names[0])
+    has_labels = is_named and len(set(columns[0])) == len(lines)
+    numeric = [at for at in range(has_labels, width) if not is_text[at]]
+    if not numeric:
+        raise ValueError("the table has no column of numbers")
+    if unused := [names[at] for at in range(has_labels, width) if is_text[at] and any(columns[at])]:
+        warn(f"left out the text column(s) {', '.join(map(brief, unused[:8]))}")
+
+    def locate(cell: int) -> str:
+        row, column = divmod(cell, len(numeric))
+        return f"line {lines[row]}, column {brief(names[numeric[column]])}"
+
+    cells = [row[at] for row in rows[has_header:] for at in numeric]
+    advice = "fill that cell, or drop its row or column"
+    values = NumberReader(request.decimal, table.delimiter).read(cells, locate, advice)
+    if not np.isfinite(values).all():
+        bad = int(np.isfinite(values).argmin())
+        raise ValueError(f"{locate(bad)}: {brief(cells[bad])} is not a finite number; {advice}")
+    labels = columns[0] if has_labels else None
+    graph = neighbor_graph(values.reshape(len(lines), -1), labels=labels, seed=0)
+    return Reading(graph, f"{len(numeric):,} features a row")
