@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,7 +147,8 @@ def add_nodes(
         and old ones across the top. Pairs may be left out, NaN or infinite.
     objective, neighbors, steps, seed, device, threads, progress
         As in `embed`, but with 1,000 steps by default. The objectives that rank neighbours need
-        ``data``.
+        ``data``. Points of a map, of links or of a hierarchy keep no distances, so with ``data``
+        their own objective takes the place of ``"distortion"``.
 
     Returns
     -------
@@ -168,6 +169,10 @@ def add_nodes(
     backend, number = select_backend(device, threads), whole_seed(seed)
     steps = _STEPS if steps is None else steps
     graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
+    fitted_by = str(embedding.info.get("objective"))
+    keeps_distances = not OBJECTIVES.get(fitted_by, Objective()).strangers
+    if objective == "distortion" and not keeps_distances and distances is None:
+        objective = cast(ObjectiveName, fitted_by)
     settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
     neighbors = check_neighbors(neighbors, objective)
     if OBJECTIVES[objective].pairs and data is None:
@@ -189,24 +194,29 @@ def add_nodes(
     if distances is not None and distinct.n_edges <= _FEW_DISTANCES * (~is_old).sum():
         start = _best_of_starts(targets, start, (draw_start() for _ in range(_STARTS)))
     first = Snapshot.first(targets, settings, start, ~is_old)
+    if embedding.bias is not None and targets.objective.has_bias:
+        first.state.threshold[is_old] = np.exp(embedding.bias[old_rows[is_old]])
+        first.state.weight[is_old] = 0  # which holds the threshold too
     last = fit(targets, first, description="Adding nodes", progress=progress)
     placed = job.embedding(last, np.arange(distinct.n_nodes), distinct.labels, is_old)
     points = placed.points
     points[is_old] = embedding.points[old_rows[is_old]]
     usual = embedding.history[-1] if len(embedding.history) else 0.0
-    keeps_distances = not OBJECTIVES.get(
-        str(embedding.info.get("objective")), Objective()
-    ).strangers
     if keeps_distances and (cause := _disagreement(distinct, placed, is_old.nonzero()[0], usual)):
         warn(f"{cause}; if they are in other units than the embedding's, convert them first")
     else:
         warn_of_trouble(targets, last)
 
     new = np.flatnonzero(known < 0)
+    bias = embedding.bias
+    if bias is not None:
+        learned = np.full(len(placed), np.median(bias)) if placed.bias is None else placed.bias
+        bias = np.r_[bias, learned[rows[new]]]
     return Embedding(
         embedding.space,
         np.vstack([embedding.points, points[rows[new]]]),
         [*embedding.labels, *(graph.labels[node] for node in new)],
         history=embedding.history,
         info=embedding.info,
+        bias=bias,
     )

@@ -89,19 +89,20 @@ def embed(
         `select_signature` choose. Left out, it is the space of ``init``, or else ``"auto"``.
     dim : int, optional
         The dimension for ``"auto"``; 10 by default, and 2 for a map.
-    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors", "map"}
+    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors", "map", "links"}
         The first three are the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
         ``"balanced"`` gives up a little distortion to rank each node's neighbours first, and
         ``"neighbors"`` gives up much more. ``"map"`` makes a picture, as t-SNE does, and keeps
-        the curvatures as they begin.
+        the curvatures as they begin. ``"links"`` is a likelihood of the edges, with a ``bias``.
     neighbors : int, optional
-        For the last three, take each node's nearest ``neighbors`` nodes in place of its edges. The
+        For ``"balanced"``, ``"neighbors"`` and ``"map"``,
+        take each node's nearest ``neighbors`` nodes in place of its edges. The
         default for a distance matrix or a complete graph is 10.
     optimizer : {"adam", "rsgd"}
         Riemannian Adam, or plain Riemannian SGD (Gu et al. 2019, Algorithm 1).
     steps : int, optional
         Each step moves every node. The default is 4,000: up to 12,000 for small graphs, and
-        3,000 past 50,000 nodes. A map takes 800.
+        3,000 past 50,000 nodes. A map takes 800, and links 600.
     learning_rate : float, optional
         The first step's size, with lengths in units of the mean distance. It falls to zero.
     learn_curvature : bool
@@ -240,7 +241,11 @@ def _begin(
             return chosen
         space = chosen.space
     rng = np.random.default_rng([job.seed, 4])
-    radii = radii_in_units(space, targets.unit) if has_radii else default_radii(space, targets.objective.radii)
+    radii = (
+        radii_in_units(space, targets.unit)
+        if has_radii
+        else default_radii(space, targets.objective.radii)
+    )
     if known is not None:
         start = warm_start(job.graph, targets.unit, space, init.points, known, rng)
     elif init == "random":

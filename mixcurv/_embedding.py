@@ -37,6 +37,8 @@ class Embedding:
         The training loss over time.
     info : mapping, optional
         How the points were made. `embed` records its settings and the device that ran.
+    bias : array_like, optional
+        A number for each node, which a ``"links"`` fit adds to the log-odds of its pairs.
 
     Examples
     --------
@@ -56,6 +58,7 @@ class Embedding:
         *,
         history: ArrayLike = (),
         info: Mapping[str, Any] | None = None,
+        bias: ArrayLike | None = None,
     ) -> None:
         if not isinstance(space, Space):
             raise TypeError(f'space must be a Space, such as mc.Space("H2"), not {space!r}')
@@ -75,6 +78,9 @@ class Embedding:
         self.metric = metric
         self.history = as_floats("history", history)
         self.info = dict(info or {})
+        self.bias = None if bias is None else as_floats("bias", bias).copy()
+        if self.bias is not None and self.bias.shape != (len(self.labels),):
+            raise ValueError(f"bias must have a number for each label, not shape {self.bias.shape}")
         self._index = LabelIndex(self.labels)
 
     def __repr__(self) -> str:
@@ -223,7 +229,13 @@ class Embedding:
         points = _frames.recenter(self.space._layout, center, self.points)
         refuse_overflow(points, "choose a centre nearer to the mean")
         return Embedding(
-            self.space, points, self.labels, self.metric, history=self.history, info=self.info
+            self.space,
+            points,
+            self.labels,
+            self.metric,
+            history=self.history,
+            info=self.info,
+            bias=self.bias,
         )
 
     def to_csv(
@@ -253,7 +265,10 @@ class Embedding:
             for position, factor in enumerate(self.space.factors)
             for axis in range(factor.ambient_dim if model == "ambient" else factor.dim)
         ]
-        write_csv(path, columns, self.labels, table)
+        if self.bias is not None:
+            columns, table = [*columns, "bias"], np.c_[table, self.bias]
+        rows = ([label, *row.tolist()] for label, row in zip(self.labels, table, strict=True))
+        write_csv(path, ["label", *columns], rows)
 
     def save(self, path: FilePath) -> None:
         """Write a file that `load` reads. An earlier file stays whole if this one fails."""
@@ -271,6 +286,8 @@ class Embedding:
             "curvatures": np.array(self.space.curvatures),
             "history": self.history,
         }
+        if self.bias is not None:
+            arrays["bias"] = self.bias
         return Archive("embedding", header, arrays)
 
 
@@ -291,4 +308,5 @@ def embedding_from_archive(archive: Archive) -> Embedding:
         header["metric"],
         history=arrays["history"],
         info=header["info"],
+        bias=arrays.get("bias"),
     )

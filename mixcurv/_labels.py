@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -66,6 +67,15 @@ def covering_rows(available: Sequence[Label], needed: Iterable[Label]) -> IntArr
         return LabelIndex(available).rows(needed)
     except KeyError as error:
         raise ValueError(f"the result does not cover the data: {error.args[0]}") from None
+
+
+def pair_ends(pairs: Iterable[tuple[Label, Label]]) -> tuple[list[Label], list[Label]]:
+    """Give the first labels of pairs, and the second."""
+    listed: list[Any] = list(pairs.itertuples(False) if hasattr(pairs, "itertuples") else pairs)
+    for pair in listed:
+        if isinstance(pair, str) or not (hasattr(pair, "__len__") and len(pair) == 2):
+            raise TypeError(f"expected a list of pairs, such as [(a, b)], but found {pair!r:.60}")
+    return as_label_list(a for a, _ in listed), as_label_list(b for _, b in listed)
 
 
 def as_label_list(labels: Iterable[Label]) -> list[Label]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from mixcurv._archive import replace_atomically
-from mixcurv._types import FilePath, FloatArray, Label
+from mixcurv._types import FilePath, Label
 
 _FORMULA = re.compile(r"(?![+-][0-9.]+\Z)(\s*[=+\-@]|[\t\r])")  # a signed number is none
 _LABELS_SHOWN = 6
@@ -19,16 +19,12 @@ def _cell(label: Label) -> Label:
     return f"'{label}" if isinstance(label, str) and _FORMULA.match(label) else label
 
 
-def write_csv(
-    path: FilePath, columns: Sequence[str], labels: Iterable[Label], table: FloatArray
-) -> None:
+def write_csv(path: FilePath, columns: Sequence[str], rows: Iterable[Iterable[Label]]) -> None:
     with replace_atomically(path) as file:
         text = io.TextIOWrapper(file, encoding="utf-8", newline="")
         writer = csv.writer(text)
-        writer.writerow(["label", *columns])
-        writer.writerows(
-            [_cell(label), *row.tolist()] for label, row in zip(labels, table, strict=True)
-        )
+        writer.writerow(columns)
+        writer.writerows(map(_cell, row) for row in rows)
         text.detach()
 
 

@@ -137,3 +137,9 @@ def adam(space, points, total, rate, steps):
             carried.append(m - turn[:, None] * (x + y))
         points, momentum = moved, np.hstack(carried)
     return points
+
+
+def map_loss(space, points, links, normalizers, width):
+    """Give the sum over nodes of the map's loss, as book/objectives.md writes it."""
+    chances = 1 / (1 + (distances(space, points) / width) ** 2) / normalizers[:, None]
+    return ((chances - links * np.log(chances)) * (1 - np.eye(len(points)))).sum()

@@ -23,6 +23,7 @@ from mixcurv._kernels.elementary import (
     inverse_sqrt,
     maximum,
     minimum,
+    rough_exp,
     where,
 )  # fmt: skip
 from mixcurv._kernels.lanes import Real
@@ -130,6 +131,52 @@ class Map(NamedTuple):
         crowding = where(is_stranger(distance, pair), kernel * self.repulsion, ZERO)
         own = crowding * get(pair.own, INVERSE_THRESHOLD)
         return (own + crowding * get(pair.partner, INVERSE_THRESHOLD)) * (ZERO - decline), own
+
+
+class Links(NamedTuple):
+    """The logistic loss of a link y at log-odds s = log t + log t′ − cd: log(1 + eˢ) − ys.
+
+    Its slope in s is p − y. Strangers stand for all pairs, up to a chance of ``cap``. A few likely
+    ones would make that estimate jump, so the chance beyond it is counted on listed pairs instead.
+    """
+
+    listed_weight: Any
+    stranger_weight: Any
+    steepness: Any  # c
+    cap: Any
+    threshold_rate: Any
+
+    def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
+        against = get(pair.own, INVERSE_THRESHOLD) * get(pair.partner, INVERSE_THRESHOLD)
+        chance = ONE / (ONE + against * rough_exp(distance * self.steepness))
+        surprise = _surprise(self, distance, pair, chance, pair.link) * get(pair.own, NODE_WEIGHT)
+        return surprise * self.steepness, surprise
+
+
+class Ancestry(NamedTuple):
+    """`Links` with a direction: the log-odds that a partner is an ancestor are log t − cd."""
+
+    listed_weight: Any
+    stranger_weight: Any
+    steepness: Any
+    cap: Any
+    threshold_rate: Any
+
+    def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
+        growth = rough_exp(distance * self.steepness)
+        chance = ONE / (ONE + growth * get(pair.own, INVERSE_THRESHOLD))
+        back = ONE / (ONE + growth * get(pair.partner, INVERSE_THRESHOLD))
+        own = _surprise(self, distance, pair, chance, pair.link) * get(pair.own, NODE_WEIGHT)
+        other = _surprise(self, distance, pair, back, pair.link_back)
+        return (own + other * get(pair.partner, NODE_WEIGHT)) * self.steepness, own
+
+
+@shared
+def _surprise(term: Term, distance: Real, pair: Pair, chance: Real, link: Real) -> Real:
+    capped = minimum(chance, term.cap)
+    if pair.is_listed:
+        return (link + capped - chance) * term.listed_weight
+    return where(is_stranger(distance, pair), capped * -term.stranger_weight, ZERO)
 
 
 @shared

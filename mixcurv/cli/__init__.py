@@ -15,7 +15,7 @@ from tqdm.std import tqdm
 
 from mixcurv import DeviceError, MixcurvWarning, __version__
 from mixcurv._kernels.internals import on_first_compile
-from mixcurv.cli import curvature, embed, words
+from mixcurv.cli import curvature, embed, links, words
 from mixcurv.cli._options import spell_as_options
 
 _USER_ERRORS = (ArithmeticError, DeviceError, MemoryError, OSError, TypeError, ValueError)
@@ -50,7 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("-V", "--version", action="version", version=f"mixcurv {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (embed, curvature, words):
+    for command in (embed, links, curvature, words):
         command.add_parser(subparsers)
     return parser
 

@@ -85,9 +85,10 @@ def displace(plan: Plan, radii: FloatArray, positions: FloatArray, by: FloatArra
     return moved
 
 
-def default_radii(space: Space, radii: tuple[float, float] = (0.5, 0.5)) -> FloatArray:
-    kinds = space._layout.kinds
-    return np.select([kinds == HYPERBOLIC, kinds == SPHERICAL], radii, 1.0)
+def default_radii(space: Space, radii: tuple[float, ...] = (0.5, 0.5, 0.5)) -> FloatArray:
+    """Give each hyperbolic factor, each sphere and each circle one of these three radii."""
+    kinds, dims = space._layout.kinds, np.array([factor.dim for factor in space.factors])
+    return np.select([kinds == FLAT, kinds == HYPERBOLIC, dims > 1, True], [1.0, *radii])
 
 
 def scaled_space(space: Space, radii: FloatArray) -> Space:

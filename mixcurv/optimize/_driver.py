@@ -41,6 +41,9 @@ class Job:
     # A fit renews its table as it goes, so each thread has targets of its own.
     _targets: dict[int, Targets] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        OBJECTIVES[self.settings.objective].check(self.graph)
+
     @property
     def info(self) -> dict[str, Any]:
         """What a result records of how it was made."""
@@ -61,7 +64,11 @@ class Job:
         space, points = last.as_start().in_units(self.targets.unit)
         if not self.targets.objective.strangers:  # or the components have met already
             points = pack_components(self.graph, self.targets.unit, space, points, is_held)
-        return Embedding(space, points[rows], labels, history=last.history, info=self.info)
+        has_bias = self.targets.objective.has_bias
+        bias = np.log(last.state.threshold[rows], dtype=float) if has_bias else None
+        return Embedding(
+            space, points[rows], labels, history=last.history, info=self.info, bias=bias
+        )
 
 
 def _trainer(targets: Targets, snapshot: Snapshot) -> Any:

@@ -1,6 +1,7 @@
 """Listing each node's neighbours, and its rivals: the nodes most easily mistaken for them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,16 @@ _RIVALS = 16
 _NORMALIZER_START = 15.0  # about what a map's kernel sums to, round a node
 _THRESHOLD_START = 1.4  # times the furthest neighbour: between one edge and two
 _MAX_EMPHASIS = 64  # denser graphs need more weight on ranking, but past this distances would drown
+
+
+class Listing(NamedTuple):
+    """What an objective may use to list its pairs."""
+
+    backend: Backend
+    graph: Graph
+    mean_distance: float
+    neighbors: int | None
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -55,8 +66,9 @@ def neighbor_count(graph: Graph, k: int | None) -> int | None:
     return DEFAULT_NEIGHBORS if k is None and is_complete else k
 
 
-def find_neighborhoods(backend: Backend, graph: Graph, unit: float, k: int | None) -> Neighborhoods:
+def find_neighborhoods(listing: Listing) -> Neighborhoods:
     """Link each node to its ``k`` nearest, or by default along its edges."""
+    backend, graph, unit, k, _ = listing
     n_nodes, shape = graph.n_nodes, (graph.n_nodes, graph.n_nodes)
     tails, heads, distances, is_link = near_arcs(backend, graph, neighbor_count(graph, k), _RIVALS)
     degrees = np.bincount(tails[is_link], minlength=n_nodes)
@@ -82,8 +94,9 @@ def affinities(tails: IntArray, distances: FloatArray) -> FloatArray:
     return shares / np.bincount(tails, shares)[tails]
 
 
-def find_affinities(backend: Backend, graph: Graph, unit: float, k: int | None) -> Neighborhoods:
+def find_affinities(listing: Listing) -> Neighborhoods:
     """Link each node to its neighbours, more strongly to the nearer ones."""
+    backend, graph, _, k, _ = listing
     if (k := neighbor_count(graph, k)) is None:
         arcs = graph.adjacency.tocoo()
         tails, heads, distances = arcs.row, arcs.col, arcs.data

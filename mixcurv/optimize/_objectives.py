@@ -7,24 +7,25 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.backend import Backend
-from mixcurv._kernels.losses import Map, Ranking, Term
+from mixcurv._kernels.losses import Links, Map, Ranking, Term
 from mixcurv._metrics import evaluate
 from mixcurv._types import FloatArray
 from mixcurv.graphs import Graph
 from mixcurv.optimize._neighborhoods import (
+    Listing,
     Neighborhoods,
     find_affinities,
     find_neighborhoods,
     neighbor_count,
 )
+from mixcurv.optimize._walks import find_walks
 
 ObjectiveName: TypeAlias = Literal[
-    "distortion", "squared_ratio", "stress", "balanced", "neighbors", "map"
+    "distortion", "squared_ratio", "stress", "balanced", "neighbors", "map", "links"
 ]
 
 _FEW_AND_MANY_DIMS = 4, 8
-_SCORED_SOURCES = 1024
+_SCORED_SOURCES, _SCORED_PAIRS = 1024, 2**22
 _MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
 
 
@@ -33,6 +34,7 @@ class Sizes(NamedTuple):
 
     n_nodes: int
     dim: int
+    unit: float
     listed_weight: int  # turns a node's mean over its listed pairs into a sum
     stranger_weight: float  # and its mean over a step's strangers into a sum over all nodes
 
@@ -59,19 +61,23 @@ class Objective:
     rows : int, optional
         If distances only guide the fit: how many rows of them are enough.
     pairs : callable, optional
-        Lists the pairs that matter most, with each node's first threshold and its weight. It takes
-        the back end, the graph, the mean distance and the ``neighbors`` argument.
+        Lists the pairs that matter most, with each node's first threshold and its weight.
     strangers : int
-        How many nodes, of any component, every node meets in a step; a multiple of 8. In a large
-        graph it meets up to four times as many.
+        How many nodes, of any component, every node meets in a step; a multiple of 8.
     term : callable, optional
         Gives a term of ``losses``, from the steps' progress in [0, 1) and the fit's `Sizes`.
     score : callable, optional
         Compares fits, in place of the loss on distances; lower is better.
+    unit : callable
+        Gives the length in the result that stands for the data's mean distance.
     steps, rate_share
-        Its own number of steps, and its share of the usual rate.
+        Its own number of steps, and its share of the usual rate for a number of nodes.
+    has_bias : bool
+        Whether the thresholds' logarithms are kept, as the result's ``bias``.
+    check : callable
+        Refuses data that the objective cannot use.
     radii, learns_curvature
-        Those of hyperbolic and of spherical factors, in mean distances, unless they are learned.
+        Of hyperbolic factors, spheres and circles, in mean distances, unless they are learned.
     """
 
     power: int = 1
@@ -79,13 +85,16 @@ class Objective:
     distance_weight: float = 1.0
     nearest: float = 0.0
     rows: int | None = None
-    pairs: Callable[[Backend, Graph, float, int | None], Neighborhoods] | None = None
+    pairs: Callable[[Listing], Neighborhoods] | None = None
     strangers: int = 0
     term: Callable[[FloatArray, Sizes], Term] | None = None
     score: Callable[[Judged], float] | None = None
+    unit: Callable[[Graph, float], float] = lambda graph, mean_distance: mean_distance
     steps: int | None = None
-    rate_share: float = 1.0
-    radii: tuple[float, float] = 0.5, 0.5
+    rate_share: Callable[[int], float] = lambda n_nodes: 1.0
+    has_bias: bool = False
+    check: Callable[[Graph], None] = lambda graph: None
+    radii: tuple[float, ...] = 0.5, 0.5, 0.5
     learns_curvature: bool = True
 
 
@@ -126,15 +135,49 @@ def _ranking(weights: tuple[float, float], map_worth: float) -> Objective:
     return Objective(pairs=find_neighborhoods, term=term, score=score)
 
 
+def _coarseness(n_nodes: int) -> float:
+    """A step samples less of a large map, which needs a wider kernel and shorter steps."""
+    return max(n_nodes / 4000, 1) ** 0.7
+
+
 def _map(progress: FloatArray, sizes: Sizes) -> Map:
     """Gather neighbours for half the fit, and only then let the normalisers go."""
     return Map(
         attraction=sizes.listed_weight,
         repulsion=sizes.stranger_weight,
         exaggeration=np.interp(progress, (0, 0.5), (16, 1)),
-        inverse_area=sizes.n_nodes ** (2 / np.clip(sizes.dim, 2, 4)),  # so that all nodes have room
-        threshold_rate=0.03 * (progress > 0.5) * (1 - progress),
+        # Narrow enough that all nodes have room.
+        inverse_area=(sizes.n_nodes / _coarseness(sizes.n_nodes)) ** (2 / np.clip(sizes.dim, 2, 4)),
+        threshold_rate=0.03 * (progress > 0.5) * (1 - progress) / _coarseness(sizes.n_nodes),
     )
+
+
+def _links(progress: FloatArray, sizes: Sizes) -> Links:
+    return Links(
+        listed_weight=sizes.listed_weight,
+        stranger_weight=sizes.stranger_weight,
+        steepness=sizes.unit,  # so that the result's distances are log-odds
+        cap=0.3 / _coarseness(sizes.n_nodes),
+        threshold_rate=0.03 * (1 - progress),
+    )
+
+
+def _deviance(fit: Judged) -> float:
+    """Give minus the log-likelihood of some nodes' edges and non-edges, for each edge."""
+    emb, adjacency, bias = fit.embedding, fit.graph.adjacency, np.asarray(fit.embedding.bias)
+    rows = np.arange(len(emb))[:: 1 + len(emb) ** 2 // _SCORED_PAIRS]
+    odds = bias[rows, None] + bias - emb._distance_rows(rows, threads=fit.threads)
+    odds[np.arange(len(rows)), rows] = -np.inf
+    edges = adjacency[rows].tocoo().coords
+    return (np.logaddexp(0, odds).sum() - odds[edges].sum()) / max(len(edges[0]), 1)
+
+
+def _require_edges(graph: Graph) -> None:
+    if not (graph.has_edges and graph.n_edges):
+        raise ValueError(
+            f'objective="links" needs edges, and {graph!r} has none; pass an edge list, a networkx '
+            "graph or a sparse adjacency matrix"
+        )
 
 
 OBJECTIVES = {
@@ -153,8 +196,24 @@ OBJECTIVES = {
         term=_map,
         score=_missed_precision,
         steps=800,
-        rate_share=1 / 3,
-        radii=(0.5, 1.2),  # the map fills a Poincaré disk, or the front of a globe
+        rate_share=lambda n_nodes: _coarseness(n_nodes) ** -0.7 / 3,
+        radii=(0.5, 1.2, 0.35),  # the map fills a Poincaré disk, the front of a globe, or a circle
         learns_curvature=False,  # it would grow until every point lay on the rim
+    ),
+    "links": Objective(
+        power=2,
+        distance_weight=0.3,
+        nearest=0.3,
+        rows=256,
+        pairs=find_walks,
+        strangers=64,
+        term=_links,
+        score=_deviance,
+        unit=lambda graph, mean: 2.5 * mean / np.median(graph.adjacency.data),  # log-odds a hop
+        steps=600,
+        rate_share=lambda n_nodes: 0.2,
+        has_bias=True,
+        check=_require_edges,
+        learns_curvature=False,
     ),
 }

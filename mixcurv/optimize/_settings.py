@@ -51,7 +51,11 @@ def make_settings(
         raise ValueError(f"steps must be at most {MAX_STEPS:,}, not {steps:,}")
     if not isinstance(learn_curvature, bool | np.bool_):
         raise TypeError(f"learn_curvature must be True or False, not {learn_curvature!r}")
-    rate = record.rate_share * DEFAULT_RATES[optimizer] if learning_rate is None else learning_rate
+    rate = (
+        record.rate_share(n_nodes) * DEFAULT_RATES[optimizer]
+        if learning_rate is None
+        else learning_rate
+    )
     return Settings(
         objective,
         optimizer,
@@ -62,7 +66,7 @@ def make_settings(
 
 
 def check_neighbors(neighbors: int | None, objective: str) -> int | None:
-    if neighbors is not None and OBJECTIVES[objective].pairs is None:
+    if neighbors is not None and objective not in ("balanced", "neighbors", "map"):
         raise ValueError('neighbors goes with objective="balanced", "neighbors" or "map"')
     return None if neighbors is None else check_count("neighbors", neighbors)
 

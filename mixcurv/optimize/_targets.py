@@ -15,7 +15,7 @@ from mixcurv._kernels.tiles import TILE
 from mixcurv._kernels.trainer import OWN_COMPONENT, STRANGER, Components, ListedPairs
 from mixcurv._types import Float32Array, FloatArray, IntArray
 from mixcurv.graphs import Graph
-from mixcurv.optimize._neighborhoods import MAX_INVERSE, find_neighborhoods
+from mixcurv.optimize._neighborhoods import MAX_INVERSE, Listing, find_neighborhoods
 from mixcurv.optimize._objectives import Objective, Sizes
 
 BATCH = 32  # sources in a step, and fewer only if there are fewer nodes
@@ -24,7 +24,6 @@ LANDMARKS = 256
 FINE = 3e-4  # pairs nearer than this share of the mean distance need a visit at every step
 _COMPLETE_NODES = 5000  # up to here the table holds every row, in at most 100 MB
 _TABLE_ENTRIES, _TABLE_GROUPS = 2**26 + 2**24, (8, 32)
-_USUAL_NODES = 4000
 _BLOCK_ENTRIES = 2**21
 _BYTES_PER_COORDINATE = 80  # positions, momentum, charts, and the copies made for the result
 
@@ -58,7 +57,7 @@ class Targets:
     Attributes
     ----------
     unit : float
-        The mean distance. The trainer measures all lengths in it, so the data's units don't matter.
+        The mean distance, in the result's units. The trainer measures all lengths in it.
     n_sources : int
         The size of the largest component.
     """
@@ -79,12 +78,13 @@ class Targets:
         self._members = order[np.argsort(labels[order], kind="stable")]
         self.n_sources, self.n_rows = int(self._sizes.max()), table_rows(graph.n_nodes)
         self.n_rows = min(self.n_rows, objective.rows or self.n_rows)
-        crowding = int(np.clip(round((graph.n_nodes / _USUAL_NODES) ** 0.5), 1, 4))
-        self._strangers = objective.strangers * crowding
-        self.unit = unit or self._mean_distance()
-        self.shortest = graph._shortest() / self.unit
+        self._mean = unit or self._mean_distance()
+        self.unit = objective.unit(graph, self._mean)
+        self.shortest = graph._shortest() / self._mean
         lister = objective.pairs or (find_neighborhoods if self.shortest < FINE else None)
-        self.neighborhoods = near = lister and lister(backend, graph, self.unit, neighbors)
+        self.neighborhoods = near = lister and lister(
+            Listing(backend, graph, self._mean, neighbors, seed)
+        )
         self.listed = None
         if near:
             self.listed = ListedPairs(near.offsets, near.partners, near.values, self.n_sources)
@@ -109,13 +109,15 @@ class Targets:
         return min(TILE if self.objective.rows else BATCH, -(-self.n_rows // TILE) * TILE)
 
     def sizes(self, dim: int) -> Sizes:
-        n_nodes, strangers = self.graph.n_nodes, max(self._strangers, 1)
-        return Sizes(n_nodes, dim, self.n_sources, n_nodes * (1 + self._batch_rows / strangers))
+        n_nodes, strangers = self.graph.n_nodes, max(self.objective.strangers, 1)
+        return Sizes(
+            n_nodes, dim, self.unit, self.n_sources, n_nodes * (1 + self._batch_rows / strangers)
+        )
 
     @property
     def distance_weight(self) -> float:
         """The objective's, made up for the strangers' share of a batch."""
-        return self.objective.distance_weight * (1 + self._strangers / self._batch_rows)
+        return self.objective.distance_weight * (1 + self.objective.strangers / self._batch_rows)
 
     def _sources(self, start: int, stop: int) -> IntArray:
         """Give the sources of these rows. Each component goes round its nodes in a random order."""
@@ -162,7 +164,7 @@ class Targets:
         nearest, gaps = np.zeros(n_nodes, np.int64), np.full(n_nodes, np.inf, np.float32)
         for rows in spans(self.n_rows, GROUP * max(1, _BLOCK_ENTRIES // (GROUP * n_nodes))):
             sources = self._sources(rows.start, rows.stop)
-            distances = self._distances(sources, self.unit)
+            distances = self._distances(sources, self._mean)
             for landmark, row in zip(range(rows.start, nodes.shape[1]), distances, strict=False):
                 among[:, landmark] = row[nodes]
                 np.putmask(nearest, row < gaps, landmark)
@@ -176,7 +178,7 @@ class Targets:
 
     def _group(self, group: int) -> tuple[int, IntArray, Float32Array]:
         sources = self._sources(group * GROUP, (group + 1) * GROUP)
-        return group, sources, self._to_inverses(sources, self._distances(sources, self.unit))
+        return group, sources, self._to_inverses(sources, self._distances(sources, self._mean))
 
     def _replace(self, group: int, sources: IntArray, rows: Float32Array) -> None:
         part = group % len(self._groups)
@@ -210,7 +212,7 @@ class Targets:
         n_steps = n_steps or -(-self.n_rows // size)
         rows = _shuffled(rng, self.n_rows, n_steps, size)
         nodes = np.where(self.components is None, self.table.sources[rows, 0], OWN_COMPONENT)
-        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self._strangers)
+        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self.objective.strangers)
         unknown = np.full_like(strangers, self.n_rows)
         return np.stack([np.hstack([rows, unknown]), np.hstack([nodes, strangers])], axis=1)
 

@@ -3,7 +3,9 @@
 from mixcurv.statistics._clusters import Clusters, k_means
 from mixcurv.statistics._links import EdgeSplit, LinkScores, link_prediction, split_edges
 from mixcurv.statistics._neighbors import Neighbors, nearest_neighbors
+from mixcurv.statistics._prediction import link_scores, predict_links
 from mixcurv.statistics._principal import PrincipalGeodesics, principal_geodesics
+from mixcurv.statistics._routing import Routing, greedy_routing
 
 __all__ = [
     "Clusters",
@@ -11,9 +13,13 @@ __all__ = [
     "LinkScores",
     "Neighbors",
     "PrincipalGeodesics",
+    "Routing",
+    "greedy_routing",
     "k_means",
     "link_prediction",
+    "link_scores",
     "nearest_neighbors",
+    "predict_links",
     "principal_geodesics",
     "split_edges",
 ]

@@ -1,4 +1,4 @@
-"""Predicting held-out edges from distances."""
+"""Predicting held-out edges."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from mixcurv._checks import as_floats, check_positive
-from mixcurv._embedding import Embedding
-from mixcurv._types import FloatArray, IntArray, Label, Seed
+from mixcurv._checks import check_positive
+from mixcurv._types import IntArray, Label, Seed
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.statistics._prediction import link_scores
 
 Pairs = list[tuple[Label, Label]]
 
@@ -44,14 +44,14 @@ class EdgeSplit:
 
 @dataclass(frozen=True)
 class LinkScores:
-    """How well nearness predicts an edge.
+    """How well a score predicts an edge.
 
     Attributes
     ----------
     auc : float
-        The chance that an edge is nearer than a non-edge, with a tie as a half.
+        The chance that an edge scores higher than a non-edge, with a tie as a half.
     average_precision : float
-        The share of edges among the pairs at most as far apart as an edge, averaged over edges.
+        The share of edges among the pairs that score as high as an edge, averaged over edges.
     """
 
     auc: float
@@ -115,17 +115,14 @@ def split_edges(data: GraphLike, fraction: float = 0.1, *, seed: Seed = None) ->
     return EdgeSplit(train, labelled(tails[held], heads[held]), non_edges)
 
 
-def _sorted_distances(result: Any, pairs: Pairs) -> FloatArray:
-    if not len(pairs):
-        raise ValueError("link prediction needs at least one edge and one non-edge")
-    if isinstance(result, Embedding):
-        x, y = (result.points[result._index.rows(ends)] for ends in zip(*pairs, strict=True))
-        return np.sort(result.space.distance(x, y, metric=result.metric))
-    return np.sort(as_floats("distances", [result.distance(a, b) for a, b in pairs]))
+def spare_edges(graph: Graph) -> int:
+    """Count the edges that can go without cutting the graph apart, unless it is complete."""
+    is_complete = 2 * graph.n_edges == graph.n_nodes * (graph.n_nodes - 1)
+    return 0 if is_complete else graph.n_edges - graph.n_nodes + int(graph._components.max()) + 1
 
 
 def link_prediction(result: Any, split: EdgeSplit) -> LinkScores:
-    """Score how well short distances tell the held-out edges from the non-edges.
+    """Score how well `link_scores` tell the held-out edges from the non-edges.
 
     Parameters
     ----------
@@ -143,7 +140,11 @@ def link_prediction(result: Any, split: EdgeSplit) -> LinkScores:
     """
     if not (hasattr(result, "distance") and isinstance(split, EdgeSplit)):
         raise TypeError("link_prediction takes an embedding, then the result of split_edges")
-    edges, others = (_sorted_distances(result, pairs) for pairs in (split.edges, split.non_edges))
+    if not (len(split.edges) and len(split.non_edges)):
+        raise ValueError("link prediction needs at least one edge and one non-edge")
+    edges, others = (
+        np.sort(-link_scores(result, pairs)) for pairs in (split.edges, split.non_edges)
+    )
     nearer, no_further = (np.searchsorted(others, edges, side) for side in ("left", "right"))
     hits = np.searchsorted(edges, edges, "right")
     auc = 1 - (nearer + no_further).mean() / 2 / len(others)

@@ -27,7 +27,13 @@ def assert_devices_agree(data, signature, steps, **options):
 
 @pytest.mark.parametrize(
     ("objective", "optimizer"),
-    [("distortion", "adam"), ("squared_ratio", "rsgd"), ("stress", "adam"), ("balanced", "adam")],
+    [
+        ("distortion", "adam"),
+        ("squared_ratio", "rsgd"),
+        ("stress", "adam"),
+        ("balanced", "adam"),
+        ("map", "adam"),
+    ],
 )
 def test_steps_match_the_cpu(objective, optimizer):
     assert_devices_agree(GRAPH, "H2xS2xE1", 4, objective=objective, optimizer=optimizer)

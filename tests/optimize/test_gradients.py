@@ -12,7 +12,7 @@ import reference_fit as reference
 import mixcurv as mc
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Trainer
-from mixcurv._kernels.losses import Ranking
+from mixcurv._kernels.losses import Map, Ranking
 from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv.optimize import _neighborhoods
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
@@ -187,6 +187,19 @@ def test_adam_matches_plain_numpy_step_for_step(space):
     found = to_points(plan, trainer.state().positions, 1.0)
     assert abs(found - points).max() > 0.1
     np.testing.assert_allclose(found, expected, atol=3e-4)
+
+
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+def test_a_map_step_follows_the_slope_of_its_formula(space):
+    links = (TRUE == 1) / (TRUE == 1).sum(axis=1, keepdims=True)
+    assert_step_follows(
+        space,
+        space.random_points(16, seed=5),
+        lambda points: reference.map_loss(describe(space), points, links, np.full(16, 15), 2),
+        objective="map",
+        # Of a step's 72 sources, 64 are strangers: each node four times.
+        term=Map(1, 72 / 64, exaggeration=1, inverse_area=1 / 4, threshold_rate=0),
+    )
 
 
 def test_the_books_new_objective_works_with_no_other_change(tmp_path, monkeypatch):

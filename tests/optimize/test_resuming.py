@@ -19,7 +19,9 @@ TREE = mc.graphs.tree(3, 3)
 
 
 @pytest.mark.parametrize(
-    ("graph", "objective"), [(TREE, "balanced"), (mc.graphs.tree(2, 12), "distortion")], ids=str
+    ("graph", "objective"),
+    [(TREE, "balanced"), (TREE, "map"), (mc.graphs.tree(2, 12), "distortion")],
+    ids=str,
 )
 def test_a_resumed_fit_ends_with_the_same_bits(graph, objective, tmp_path, monkeypatch):
     monkeypatch.setattr(_checkpoint.Checkpoint, "is_due", True)

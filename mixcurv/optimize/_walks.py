@@ -1,0 +1,45 @@
+"""Listing the pairs that a graph's edges and short random walks join."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
+
+_EDGE_SHARE = 0.55  # of a node's links; the rest goes to where walks from it end
+_WALKS_PER_NODE, _MOST_WALKS = 40, 2**20
+_BRANCHING, _SLOWEST_DECAY, _LEAST_SHARE = 1.9, 0.88, 0.15
+_MOST_CHANCE = 0.98
+
+
+def find_walks(listing: Listing) -> Neighborhoods:
+    """Spread each edge's unit of link over itself and the ends of walks that begin with it.
+
+    So a node's links sum to about its degree. Two steps give the resource allocation index. The
+    sparser the graph, the more steps are taken. A short edge is a strong one, and is walked more.
+    """
+    graph, rng = listing.graph, np.random.default_rng([listing.seed, 6])
+    n_nodes, offsets, arcs = graph.n_nodes, graph.adjacency.indptr, graph.adjacency.tocoo()
+    degrees = np.maximum(np.diff(offsets), 1)
+    strengths = arcs.data.min() / arcs.data
+    typical = np.bincount(arcs.row, strengths, n_nodes) / degrees
+    weights = strengths / np.sqrt(typical[arcs.row] * typical[arcs.col])
+    links = csr_array((_EDGE_SHARE * weights, arcs.coords), arcs.shape)
+
+    shares = min(_BRANCHING / degrees.mean(), _SLOWEST_DECAY) ** np.arange(16)
+    shares = shares[shares > _LEAST_SHARE]
+    repeats = max(1, round(min(_WALKS_PER_NODE * n_nodes, _MOST_WALKS) / arcs.nnz))
+    starts, ends = np.tile(arcs.row, repeats), np.tile(arcs.col, repeats)
+    carried = np.tile(weights, repeats) * (1 - _EDGE_SHARE) / shares.sum() / repeats
+    # Each node's arcs share a stretch of the line as long as its degree.
+    marks = np.cumsum(strengths / typical[arcs.row])
+    for share in shares:
+        taken = np.searchsorted(marks, offsets[ends] + rng.random(len(ends)) * degrees[ends])
+        ends = arcs.col[np.clip(taken, offsets[ends], offsets[ends + 1] - 1)]
+        # A walk that has come home counts for its first edge, so that no link is lost.
+        partners = np.where(ends == starts, np.tile(arcs.col, repeats), ends)
+        links += csr_array((share * carried, (starts, partners)), arcs.shape)
+    links = (links + links.T) / 2
+    links.data = np.minimum(links.data, _MOST_CHANCE)
+    return Neighborhoods.of(
+        links, np.sqrt(degrees / degrees.mean()), 1 / np.sqrt(degrees * degrees.mean())
+    )

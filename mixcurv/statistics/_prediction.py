@@ -1,0 +1,124 @@
+"""Which pairs of nodes are likeliest to be linked."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mixcurv._checks import as_floats, check_count
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import spans
+from mixcurv._labels import covering_rows, pair_ends
+from mixcurv._metrics import rows_of
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.geometry._frames import factor_columns, unit_coordinates
+from mixcurv.graphs import as_graph
+from mixcurv.graphs._convert import GraphLike
+
+_BLOCK_PAIRS, _TILE = 2**22, 1024
+
+
+def link_scores(result: Any, pairs: Iterable[tuple[Label, Label]]) -> FloatArray:
+    """Score each pair of labels; larger is likelier to be an edge.
+
+    After a ``"links"`` fit the score is the log-odds, ``bias[a] + bias[b] − distance(a, b)``.
+    Otherwise it is minus the distance.
+
+    Examples
+    --------
+    >>> line = mc.Embedding(mc.Space("E1"), [[0], [1], [3]], ["a", "b", "c"], bias=[0, 0, 4])
+    >>> mc.statistics.link_scores(line, [("a", "b"), ("a", "c")])
+    array([-1.,  1.])
+    """
+    firsts, seconds = pair_ends(pairs)
+    if not isinstance(result, Embedding):
+        return -as_floats("distances", list(map(result.distance, firsts, seconds)))
+    return _scores(result, result._index.rows(firsts), result._index.rows(seconds))
+
+
+def _scores(emb: Embedding, a: IntArray, b: IntArray) -> FloatArray:
+    distances = emb.space.distance(emb.points[a], emb.points[b], metric=emb.metric)
+    return -distances if emb.bias is None else emb.bias[a] + emb.bias[b] - distances
+
+
+def _shadows(emb: Embedding, rows: IntArray) -> FloatArray:
+    """Give flat coordinates in which no two points are further apart than they really are."""
+    parts = []
+    for kind, radius, columns in factor_columns(emb.space._layout):
+        part = emb.points[rows, columns]
+        flat = part if kind >= 0 else unit_coordinates(kind, emb.space.origin[columns], part)
+        parts.append(radius * (flat - flat.mean(axis=0)))
+    return np.hstack(parts)
+
+
+def _within_reach(shadows: FloatArray, reaches: FloatArray, part: slice) -> tuple[Any, Any]:
+    """Find the part's pairs with later rows whose shadows are within the sum of their reaches."""
+    lifted = np.c_[shadows[part.start :], np.maximum(reaches[part.start :], 0)]
+    lifted /= abs(lifted).max() or 1
+    # One product gives (r + r′)² − |x − x′|², with room for float32's rounding.
+    own = 2 * lifted[:, -1] ** 2 - (1 - 1e-4) * np.einsum("ni,ni->n", lifted, lifted)
+    size, ones = part.stop - part.start, np.ones(len(own))
+    left = np.c_[2 * lifted[:size], own[:size], ones[:size]].astype(np.float32)
+    right = np.c_[lifted, ones, own].astype(np.float32)
+    found = []
+    for tile in spans(len(right), _TILE):
+        gaps = right[tile] @ left.T
+        later = np.flatnonzero(gaps.max(axis=1) >= 0)
+        seconds, firsts = (gaps[later] >= 0).nonzero()
+        found.append((firsts, later[seconds] + tile.start))
+    firsts, seconds = map(np.concatenate, zip(*found, strict=True))
+    return firsts + part.start, seconds + part.start
+
+
+def predict_links(
+    result: Any, data: GraphLike, k: int = 10, *, source: Label | None = None
+) -> list[tuple[Label, Label, float]]:
+    """Give the ``k`` likeliest pairs that are not edges of ``data``, best first, with their scores.
+
+    The search is exact, and needs no n × n array. With ``source``, only that node's pairs count.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> line = mc.Embedding(mc.Space("E1"), [[0], [1], [3], [4]], "abcd")
+    >>> mc.statistics.predict_links(line, nx.Graph(["ab", "ad", "cd"]), k=2)
+    [('b', 'c', -2.0), ('a', 'c', -3.0)]
+    """
+    k, graph = check_count("k", k), as_graph(data)
+    if not graph.has_edges:
+        raise ValueError("predict_links needs a graph's edges, but this is a distance matrix")
+    rows, n_nodes = covering_rows(result.labels, graph.labels), graph.n_nodes
+    bias = np.zeros(n_nodes) if getattr(result, "bias", None) is None else result.bias[rows]
+    # Hubs come first, so that the bar is soon high and most later pairs need no measuring.
+    nodes = np.argsort(-bias, kind="stable")
+    if source is not None:
+        nodes = np.r_[graph._index[source], nodes[nodes != graph._index[source]]]
+    rows, bias = rows[nodes], bias[nodes]
+    is_edge = graph.adjacency.copy()
+    is_edge.data = np.ones(is_edge.nnz, bool)
+    can_prune = isinstance(result, Embedding) and result.metric != "min"
+    shadows = _shadows(result, rows) if can_prune else None
+    best, bar, start, most = np.empty((3, 0)), -np.inf, 0, max(1, _BLOCK_PAIRS // n_nodes)
+    while start < (n_nodes if source is None else 1):
+        part, a = slice(start, min(start + _TILE // 2, n_nodes)), None
+        if shadows is not None and bar > -np.inf:
+            a, b = _within_reach(shadows, bias - bar / 2, part)
+            if len(a) > _BLOCK_PAIRS:  # so strongly curved that shadows tell little
+                a = shadows = None
+        if a is not None:
+            scores = _scores(result, rows[a], rows[b])
+        else:
+            part = slice(start, min(start + most, n_nodes) if source is None else 1)
+            table = bias[part, None] + bias - rows_of(result, rows[part])[:, rows]
+            a, b = (table > bar).nonzero()
+            a, scores = a + start, table[a, b]
+        kept = np.flatnonzero((a < b) & (scores > bar))
+        kept = kept[~is_edge[nodes[a[kept]], nodes[b[kept]]]] if len(kept) else kept
+        best = np.hstack([best, [scores[kept], a[kept], b[kept]]])
+        if best.shape[1] >= k:
+            best = best[:, np.argpartition(-best[0], k - 1)[:k]]
+            bar = best[0].min()
+        start = part.stop
+    scores, a, b = best[:, np.lexsort((best[2], best[1], -best[0]))]
+    ends = zip(nodes[a.astype(int)], nodes[b.astype(int)], scores.tolist(), strict=True)
+    return [(graph.labels[one], graph.labels[other], score) for one, other, score in ends]
