@@ -6,6 +6,12 @@ parts:
       - file: quick-start
       - file: own-data
       - file: pictures
+  - caption: Maps, links and hierarchies
+    chapters:
+      - file: map-of-a-network
+      - file: map-of-cells
+      - file: links
+      - file: hierarchies
   - caption: Geometry
     chapters:
       - file: model-spaces

@@ -42,6 +42,7 @@ __all__ = [
     "estimators",
     "evaluate",
     "graphs",
+    "hierarchies",
     "load",
     "neighbor_graph",
     "plot",
@@ -55,7 +56,16 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from mixcurv import constructions, datasets, estimators, plot, random_graphs, statistics, words
+    from mixcurv import (
+        constructions,
+        datasets,
+        estimators,
+        hierarchies,
+        plot,
+        random_graphs,
+        statistics,
+        words,
+    )
 else:
 
     def __getattr__(name: str) -> ModuleType:

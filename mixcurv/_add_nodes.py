@@ -14,7 +14,7 @@ from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._labels import LabelIndex
 from mixcurv._types import Device, IntArray, Label, Seed
-from mixcurv.graphs import Graph, as_graph
+from mixcurv.graphs import Graph
 from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
@@ -22,7 +22,7 @@ from mixcurv.optimize._diagnostics import warn_of_trouble
 from mixcurv.optimize._driver import Job, fit
 from mixcurv.optimize._init import known_rows, warm_start
 from mixcurv.optimize._objectives import OBJECTIVES, Objective, ObjectiveName
-from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
+from mixcurv.optimize._settings import check_neighbors, make_settings, read_data, whole_seed
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets, require_fit_memory
 
@@ -168,11 +168,11 @@ def add_nodes(
         raise TypeError("pass either the grown graph as data, or distances")
     backend, number = select_backend(device, threads), whole_seed(seed)
     steps = _STEPS if steps is None else steps
-    graph = as_graph(data) if distances is None else _read_distances(embedding, distances)
     fitted_by = str(embedding.info.get("objective"))
     keeps_distances = not OBJECTIVES.get(fitted_by, Objective()).strangers
     if objective == "distortion" and not keeps_distances and distances is None:
         objective = cast(ObjectiveName, fitted_by)
+    graph = _read_distances(embedding, distances) if data is None else read_data(data, objective)
     settings = make_settings(graph.n_nodes, objective, steps=steps, learn_curvature=False)
     neighbors = check_neighbors(neighbors, objective)
     if OBJECTIVES[objective].pairs and data is None:
@@ -194,9 +194,9 @@ def add_nodes(
     if distances is not None and distinct.n_edges <= _FEW_DISTANCES * (~is_old).sum():
         start = _best_of_starts(targets, start, (draw_start() for _ in range(_STARTS)))
     first = Snapshot.first(targets, settings, start, ~is_old)
-    if embedding.bias is not None and targets.objective.has_bias:
-        first.state.threshold[is_old] = np.exp(embedding.bias[old_rows[is_old]])
-        first.state.weight[is_old] = 0  # which holds the threshold too
+    keeps = targets.objective.keeps
+    if keeps and (kept := getattr(embedding, keeps)) is not None:
+        first.state.threshold[is_old] = np.exp(kept[old_rows[is_old]])
     last = fit(targets, first, description="Adding nodes", progress=progress)
     placed = job.embedding(last, np.arange(distinct.n_nodes), distinct.labels, is_old)
     points = placed.points
@@ -208,15 +208,17 @@ def add_nodes(
         warn_of_trouble(targets, last)
 
     new = np.flatnonzero(known < 0)
-    bias = embedding.bias
-    if bias is not None:
-        learned = np.full(len(placed), np.median(bias)) if placed.bias is None else placed.bias
-        bias = np.r_[bias, learned[rows[new]]]
-    return Embedding(
+    grown = Embedding(
         embedding.space,
         np.vstack([embedding.points, points[rows[new]]]),
         [*embedding.labels, *(graph.labels[node] for node in new)],
         history=embedding.history,
         info=embedding.info,
-        bias=bias,
     )
+    for name in ("bias", "_horizons"):
+        if (kept := getattr(embedding, name)) is not None:
+            learned = (
+                getattr(placed, name) if name == keeps else np.full(len(placed), np.median(kept))
+            )
+            setattr(grown, name, np.r_[kept, learned[rows[new]]])
+    return grown

@@ -11,7 +11,6 @@ from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._types import Device, FilePath, IntArray, Seed
 from mixcurv.geometry import Space
-from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._checkpoint import Checkpoint, fingerprint
@@ -27,6 +26,7 @@ from mixcurv.optimize._settings import (
     check_neighbors,
     default_steps,
     make_settings,
+    read_data,
     whole_seed,
 )  # fmt: skip
 from mixcurv.optimize._state import Snapshot
@@ -89,11 +89,14 @@ def embed(
         `select_signature` choose. Left out, it is the space of ``init``, or else ``"auto"``.
     dim : int, optional
         The dimension for ``"auto"``; 10 by default, and 2 for a map.
-    objective : {"distortion", "squared_ratio", "stress", "balanced", "neighbors", "map", "links"}
-        The first three are the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
+    objective : str
+        ``"distortion"``, ``"squared_ratio"`` and ``"stress"`` are
+        the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
         ``"balanced"`` gives up a little distortion to rank each node's neighbours first, and
         ``"neighbors"`` gives up much more. ``"map"`` makes a picture, as t-SNE does, and keeps
         the curvatures as they begin. ``"links"`` is a likelihood of the edges, with a ``bias``.
+        ``"hierarchy"`` takes what `hierarchies.as_hierarchy` or `hierarchies.read` does, and puts
+        each node's ancestors nearest to it.
     neighbors : int, optional
         For ``"balanced"``, ``"neighbors"`` and ``"map"``,
         take each node's nearest ``neighbors`` nodes in place of its edges. The
@@ -139,7 +142,7 @@ def embed(
     """
     backend = select_backend(device, threads)
     spaces, has_radii = _read_signature(signature, dim, init, objective)
-    number, graph = whole_seed(seed), as_graph(data)
+    number, graph = whole_seed(seed), read_data(data, objective)
     settings = make_settings(
         graph.n_nodes, objective, optimizer, steps, learning_rate, learn_curvature
     )
@@ -251,7 +254,9 @@ def _begin(
     elif init == "random":
         start = random_start(space, radii, job.graph.n_nodes, rng)
     else:
-        given = radii if has_radii or not settings.learn_curvature else None
+        given = (
+            radii if has_radii or targets.objective.rows or not settings.learn_curvature else None
+        )
         best = MultiStart(targets, settings, space.ambient_dim).best(space, given)
         start = from_landmarks(targets, settings, best)
     return Snapshot.first(targets, settings, start)

@@ -81,6 +81,7 @@ class Embedding:
         self.bias = None if bias is None else as_floats("bias", bias).copy()
         if self.bias is not None and self.bias.shape != (len(self.labels),):
             raise ValueError(f"bias must have a number for each label, not shape {self.bias.shape}")
+        self._horizons: FloatArray | None = None  # a hierarchy's ancestors lie within these
         self._index = LabelIndex(self.labels)
 
     def __repr__(self) -> str:
@@ -228,15 +229,12 @@ class Embedding:
         center = self._mean if label is None else self[label]
         points = _frames.recenter(self.space._layout, center, self.points)
         refuse_overflow(points, "choose a centre nearer to the mean")
-        return Embedding(
-            self.space,
-            points,
-            self.labels,
-            self.metric,
-            history=self.history,
-            info=self.info,
-            bias=self.bias,
-        )
+        moved = Embedding(
+            self.space, points, self.labels, self.metric,
+            history=self.history, info=self.info, bias=self.bias,
+        )  # fmt: skip
+        moved._horizons = self._horizons
+        return moved
 
     def to_csv(
         self, path: FilePath, *, model: Model | Literal["ambient", "tangent"] = "ambient"
@@ -288,6 +286,8 @@ class Embedding:
         }
         if self.bias is not None:
             arrays["bias"] = self.bias
+        if self._horizons is not None:
+            arrays["horizons"] = self._horizons
         return Archive("embedding", header, arrays)
 
 
@@ -301,7 +301,7 @@ def check_embedding(embedding: object) -> None:
 
 def embedding_from_archive(archive: Archive) -> Embedding:
     header, arrays = archive.header, archive.arrays
-    return Embedding(
+    embedding = Embedding(
         Space(header["signature"], arrays["curvatures"]),
         arrays["points"],
         decode_labels(header["labels"]),
@@ -310,3 +310,6 @@ def embedding_from_archive(archive: Archive) -> Embedding:
         info=header["info"],
         bias=arrays.get("bias"),
     )
+    if "horizons" in arrays:
+        embedding._horizons = as_floats("horizons", arrays["horizons"]).reshape(len(embedding))
+    return embedding

@@ -151,6 +151,13 @@ _FILES = {
         is_graph=False,
         remote_name="Olsson.csv",
     ),
+    "go-slim": _File(
+        "hierarchies/goslim_generic.obo.gz",
+        f"{_GITHUB}/tanghaibao/goatools/c5fedea21e9f66c3c2c13da788ea04a5c760329f/tests/data",
+        "5b6425771858549928685f0965a4f75f04ee279c61a58483c5069cac45ec842d",
+        "The generic slim of the Gene Ontology. Gene Ontology Consortium (Ashburner et al. 2000).",
+        remote_name="goslim_generic.obo",
+    ),
     "ws353": _File(
         "wordsim/EN-WS-353-ALL.txt",
         _WORD_SIM,

@@ -24,7 +24,13 @@ from mixcurv._kernels.cuda.runtime import DeviceKernel
 from mixcurv.optimize._coordinates import make_plan
 
 # A fit's step is made for each signature, and for each term.
-STEPS = [("H5xS5", None), ("H2^2xE2xS2^2", losses.Ranking), ("H2", losses.Map)]
+STEPS = [
+    ("H5xS5", None),
+    ("H2^2xE2xS2^2", losses.Ranking),
+    ("H2", losses.Map),
+    ("H8xS8", losses.Links),
+    ("H10", losses.Ancestry),
+]
 
 
 def kernels(module_names):

@@ -143,3 +143,11 @@ def map_loss(space, points, links, normalizers, width):
     """Give the sum over nodes of the map's loss, as book/objectives.md writes it."""
     chances = 1 / (1 + (distances(space, points) / width) ** 2) / normalizers[:, None]
     return ((chances - links * np.log(chances)) * (1 - np.eye(len(points)))).sum()
+
+
+def logistic_loss(space, points, links, reaches, weights, steepness):
+    """Give the loss of links and of hierarchies over ordered pairs, each node's at its weight."""
+    odds = reaches - steepness * distances(space, points)
+    return weights @ ((np.logaddexp(0, odds) - links * odds) * (1 - np.eye(len(points)))).sum(
+        axis=1
+    )

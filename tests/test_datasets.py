@@ -1,4 +1,5 @@
 import dataclasses
+import gzip
 import hashlib
 import http.server
 import io
@@ -90,9 +91,12 @@ def test_weights_have_their_published_meaning(data_folder):
 
 
 def test_pinned_checksums_are_those_of_the_published_files(data_folder):
-    # The local copy of blood-cells is rounded and compressed.
+    # The local copy of blood-cells is rounded.
     for name in set(datasets.names()) - {*BUILT_IN, "text8", "blood-cells"}:
-        digest = hashlib.sha256(datasets.path(name).read_bytes()).hexdigest()
+        content = datasets.path(name).read_bytes()
+        digest = hashlib.sha256(
+            gzip.decompress(content) if name == "go-slim" else content
+        ).hexdigest()
         assert digest == datasets._FILES[name].sha256
 
 

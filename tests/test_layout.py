@@ -13,7 +13,7 @@ LAYERS = [
     "cli",
     "__init__",
     "estimators plot _load",
-    "constructions curvature random_graphs statistics words",
+    "constructions curvature hierarchies random_graphs statistics words",
     "_embed _add_nodes",
     "selection",
     "optimize",

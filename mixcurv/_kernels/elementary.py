@@ -27,7 +27,7 @@ from mixcurv._kernels.lanes import (
 ZERO, QUARTER, HALF, ONE, TWO = (np.float32(value) for value in (0, 0.25, 0.5, 1, 2))
 TINY = np.float32(1e-24)  # keeps a root's inverse finite for coincident points
 _EXP_LIMIT, _THIRTY_SECOND = np.float32(48), np.float32(1 / 32)
-_EXP_SERIES = tuple(np.float32(1 / math.factorial(power)) for power in range(6))
+_EXP_SERIES: Any = tuple(np.float32(1 / math.factorial(power)) for power in range(6))
 _LN2 = math.log(2)
 # Chebyshev fits, lowest power first. log1p(t)/t for 1 + t in [√½, √2], to 1e-5:
 _LOG1P_SINGLE = (1.00000374, -0.499894711, 0.332659241, -0.254336853, 0.219654475, -0.140192734)

@@ -216,6 +216,7 @@ def _move_threshold(state: Table, sums: Table, controls: Controls) -> None:
     slope = get(sums, THRESHOLD_SLOPE)
     moment = _blend(state, THRESHOLD_MOMENT, slope * slope, controls.moment_blend)
     change = clamp(slope * inverse_sqrt(moment + _QUIET), TWO) * controls.threshold_rate
+    change *= get(state, MOBILITY)
     put(state, THRESHOLD, get(state, THRESHOLD) * (ONE + change))
 
 

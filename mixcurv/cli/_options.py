@@ -6,13 +6,13 @@ import shlex
 from pathlib import Path
 
 from mixcurv import Graph, as_graph, datasets
-from mixcurv.graphs._readers import FORMATS, read_file
+from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy
 
 _FILE_OPTIONS = (
     "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
 )  # fmt: skip
 _KEYWORD = re.compile(
-    rf"\b(weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
+    rf"\b(arrows|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
     r"""=(True|False|\d+|\((?:'[^']*'|[^)'])*\)|"[^"]*"|'[^']*')"""
 )
 
@@ -65,6 +65,14 @@ def read_data(arguments: argparse.Namespace) -> Graph:
         layout = "a data set"
     elif not Path(data).expanduser().exists():
         raise FileNotFoundError(f"{data} is neither a file nor a data set's name, such as karate")
+    elif getattr(arguments, "objective", None) == "hierarchy":
+        if unused := [
+            name
+            for name in ("format", "columns", "decimal", "weights", "largest_component")
+            if getattr(arguments, name)
+        ]:
+            raise ValueError(f"--{unused[0].replace('_', '-')} does not go with a hierarchy")
+        graph, layout = read_hierarchy(data, arrows=arguments.arrows, **given), "a hierarchy"
     else:
         graph, layout, _ = read_file(data, largest, weights=weights, **given)
     print(f"Read {data} ({layout}): {_size(graph)}", flush=True)

@@ -48,6 +48,12 @@ def add_parser(subparsers: Any) -> None:
         metavar="NAME",
         help=f"one of {', '.join(OBJECTIVES)} (default: distortion)",
     )
+    add(
+        "--arrows",
+        choices=("up", "down"),
+        default="up",
+        help="down if a hierarchy's table has parents first",
+    )
     add("--steps", type=int, metavar="N", help="how many steps the fit takes")
     add("--checkpoint", metavar="FILE", help="keep the fit's state here, and resume from it")
     add_compute_arguments(parser)
@@ -65,7 +71,10 @@ def run(arguments: argparse.Namespace) -> None:
         is_table = arguments.output.lower().endswith(".csv")
         (embedding.to_csv if is_table else embedding.save)(arguments.output)
     print(embedding.space)
-    print(mc.evaluate(embedding, graph, **compute), flush=True)
+    if arguments.objective == "hierarchy":
+        print(mc.hierarchies.evaluate(embedding, graph), flush=True)
+    else:
+        print(mc.evaluate(embedding, graph, **compute), flush=True)
     if arguments.plot:
         _save_plot(embedding, graph, arguments.plot)
     if written := [path for path in (arguments.output, arguments.plot) if path]:

@@ -131,6 +131,13 @@ class Construction:
                 row += between_anchors[self._anchors]
         return out
 
+    def nearest(self, label: Label, k: int = 5) -> list[tuple[Label, float]]:
+        """Give the ``k`` nearest other labels with their distances, nearest first."""
+        (distances,), own = self.distances(labels=[label]), self._index[label]
+        order = np.argsort(distances, kind="stable")
+        kept = order[order != own][: check_count("k", k)]
+        return [(self.labels[row], float(distances[row])) for row in kept]
+
     def to_embedding(self) -> Embedding:
         """Give ordinary coordinates, whose distances are these to one part in a million.
 

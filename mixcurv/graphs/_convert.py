@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from mixcurv._checks import warn
 from mixcurv._labels import as_label_list
 from mixcurv.graphs._build import Weights, check_weights, graph_from_edges, settle_components
 from mixcurv.graphs._graph import Graph
@@ -65,6 +66,11 @@ def _convert(data: GraphLike, weights: Weights) -> Graph:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return graph_from_frame(data, weights)
     if hasattr(data, "is_multigraph"):
+        if data.is_directed() and any(not data.has_edge(b, a) for a, b in data.edges()):
+            warn(
+                'the graph\'s direction was dropped. To keep it, use objective="hierarchy" or '
+                "mc.hierarchies.as_hierarchy; to confirm, pass data.to_undirected()"
+            )
         point_out_unread_weights(data, weights)
         return graph_from_networkx(data, as_label_list(data), weights, "weight")
     if np.ma.is_masked(data):

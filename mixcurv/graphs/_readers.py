@@ -9,13 +9,14 @@ from typing import Any
 from mixcurv._checks import check_choice, check_count
 from mixcurv._types import FilePath
 from mixcurv.graphs._build import Weights, check_weights, settle_components
-from mixcurv.graphs._files import libraries, matrix, numbered
+from mixcurv.graphs._files import hierarchies, libraries, matrix, numbered
 from mixcurv.graphs._files.columns import konect_kind
 from mixcurv.graphs._files.edge_list import read_edge_list
 from mixcurv.graphs._files.features import looks_like_features, read_features
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import read_table
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._hierarchy import Arrows, Hierarchy
 from mixcurv.graphs._objects import graph_from_array, graph_from_sparse
 
 _TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed", "features")
@@ -27,11 +28,12 @@ _READERS: dict[str, Callable[[Request], Reading]] = {
     "mtx": libraries.read_matrix_market,
     "newick": libraries.read_tree,
     "npy": libraries.read_npy,
+    "obo": hierarchies.read_obo,
     "pajek": numbered.read_pajek,
 }
 FORMATS = (*_TABLE_FORMATS, *_READERS)
 
-_EXTENSIONS = {f".{name}": name for name in ("gexf", "gml", "graphml", "mtx", "npy")}
+_EXTENSIONS = {f".{name}": name for name in ("gexf", "gml", "graphml", "mtx", "npy", "obo")}
 _EXTENSIONS |= dict.fromkeys((".newick", ".nwk", ".nex", ".nexus"), "newick")
 # How formats open, after any comments. No table opens like this, and read as one each would
 # give nonsense.
@@ -40,6 +42,7 @@ _OPENINGS = {
     "newick": r"#NEXUS|(?:\[[^\]]*\]\s*)?\([^;]*+;[ \t]*$",
     "dimacs": r"(?:(?:c|c[ \t].*|[#%].*)?\n)*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$",
     "pajek": r"(?:[ \t]*(?:%.*)?\n)*+\*(?:vertices|network)\b",
+    "obo": r"format-version:|\[Term\][ \t]*$",
     "gml": r"(?:(?:(?:creator|version|#).*)?\n)*+graph\s*\[",
     "graphml": r"(?:<[?!][^>]*>\s*)*+<graphml\b",
     "gexf": r"(?:<[?!][^>]*>\s*)*+<gexf\b",
@@ -60,6 +63,7 @@ def read_graph(
     decimal: str | None = None,
     comments: str | None = None,
     encoding: str | None = None,
+    leaves_only: bool = False,
 ) -> Graph:
     """Read an edge list, a distance matrix, a tree or a network file.
 
@@ -80,7 +84,7 @@ def read_graph(
         For a table, ``"edges"``, ``"matrix"`` (of distances), ``"adjacency"``, ``"phylip"``,
         ``"condensed"``, or ``"features"`` for a row of numbers an item, through `neighbor_graph`.
         Otherwise ``"dimacs"``, ``"gexf"``, ``"gml"``, ``"graphml"``, ``"mtx"``,
-        ``"newick"`` (NEXUS too), ``"npy"`` or ``"pajek"``.
+        ``"newick"`` (NEXUS too), ``"npy"``, ``"obo"`` or ``"pajek"``.
     columns : sequence of str or int, optional
         The source, the target and perhaps the weight, by name or by position from 0. In GraphML,
         GEXF and GML only the third counts, and names an edge attribute.
@@ -98,6 +102,8 @@ def read_graph(
         The characters that start a comment line, by default ``"#%"``; ``""`` for none.
     encoding : str, optional
         By default UTF-8, or what an XML file declares.
+    leaves_only : bool
+        For a Newick tree, give the matrix of distances between its leaves.
 
     Returns
     -------
@@ -124,6 +130,7 @@ def read_graph(
         decimal=decimal,
         comments=comments,
         encoding=encoding,
+        leaves_only=leaves_only,
     ).graph
 
 
@@ -140,6 +147,56 @@ def read_file(path: FilePath, largest_component: bool, **options: Any) -> Readin
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
     return Reading(settle_components(graph, largest_component, doubt), layout)
+
+
+def read_hierarchy(
+    path: FilePath,
+    *,
+    arrows: Arrows = "up",
+    names: bool = False,
+    header: bool | None = None,
+    skip: int = 0,
+    delimiter: str | None = None,
+    comments: str | None = None,
+    encoding: str | None = None,
+) -> Hierarchy:
+    """Read an OBO ontology, a Newick tree, or a table with a child and its parent in each row.
+
+    Parameters
+    ----------
+    path : str or Path
+    arrows : {"up", "down"}
+        ``"down"`` if a table has the parent first. A header such as ``id,parent_id`` settles it.
+        A parent that is empty, NA, NULL or the child itself marks a root.
+    names : bool
+        Label an ontology's terms by name, in place of their ids. Only ``is_a`` links are read.
+    header, skip, delimiter, comments, encoding
+        As in `read_graph`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("kinds.csv").write_text("id,parent\\nanimal,\\ndog,animal")
+    >>> mc.hierarchies.read("kinds.csv").roots
+    ['animal']
+    """
+    request = Request(
+        Path(path).expanduser(), header=header, skip=skip, delimiter=delimiter,
+        comments=comments, encoding=encoding,
+    )  # fmt: skip
+    _check_options(request)
+    check_choice("arrows", arrows, ("up", "down"))
+    readers: dict[Any, Callable[[], Any]] = {
+        _read_table: lambda: hierarchies.read_parent_table(request, arrows),
+        hierarchies.read_obo: lambda: hierarchies.read_obo(request, names),
+        libraries.read_tree: lambda: hierarchies.read_rooted_tree(request),
+    }
+    try:
+        if (reader := _choose_reader(request)) not in readers:
+            raise ValueError("read this format with networkx, and pass the DiGraph to as_hierarchy")
+        return readers[reader]().graph
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _check_options(request: Request) -> None:
@@ -177,6 +234,8 @@ def _choose_reader(request: Request) -> Callable[[Request], Reading]:
         text = request.text.lstrip()
         opens = (key for key, start in _OPENINGS.items() if re.match(start, text, re.I | re.M))
         name = next(opens, None)
+    if request.leaves_only and name != "newick":
+        raise ValueError("leaves_only is an option for Newick trees, and this is none")
     if name not in _READERS:
         return _read_table
     if unused := [x for x in given if x != "columns" or name not in ("gexf", "gml", "graphml")]:

@@ -33,6 +33,10 @@ def warn_of_trouble(targets: Targets, last: Snapshot) -> None:
     settings, (space, points) = last.settings, last.as_start().in_units()
     if last.step < max(settings.steps, _FEW_STEPS):
         return
+    if targets.objective.rows:  # distances only guided this fit
+        if complaint := targets.objective.complaint(targets.graph, space, points):
+            warn(complaint)
+        return
     times = points[:, space._layout.starts[:-1][space._layout.kinds == HYPERBOLIC]]
     is_free = last.state.mobility > 0
     is_held = is_free & (times > np.cosh(last.reach - _AT_LIMIT)).any(axis=1)

@@ -41,9 +41,6 @@ class Job:
     # A fit renews its table as it goes, so each thread has targets of its own.
     _targets: dict[int, Targets] = field(default_factory=dict, init=False)
 
-    def __post_init__(self) -> None:
-        OBJECTIVES[self.settings.objective].check(self.graph)
-
     @property
     def info(self) -> dict[str, Any]:
         """What a result records of how it was made."""
@@ -64,11 +61,12 @@ class Job:
         space, points = last.as_start().in_units(self.targets.unit)
         if not self.targets.objective.strangers:  # or the components have met already
             points = pack_components(self.graph, self.targets.unit, space, points, is_held)
-        has_bias = self.targets.objective.has_bias
-        bias = np.log(last.state.threshold[rows], dtype=float) if has_bias else None
-        return Embedding(
-            space, points[rows], labels, history=last.history, info=self.info, bias=bias
-        )
+        found = Embedding(space, points[rows], labels, history=last.history, info=self.info)
+        if keeps := self.targets.objective.keeps:
+            thresholds = last.state.threshold.astype(float)
+            kept = self.targets.objective.kept(self.graph, space, points, thresholds)
+            setattr(found, keeps, kept[rows])
+        return found
 
 
 def _trainer(targets: Targets, snapshot: Snapshot) -> Any:

@@ -90,6 +90,8 @@ class MultiStart:
         self._principal = principal_coordinates(distances, axes)
         self._backend, self._is_rough = targets.backend, targets.objective.rows is not None
         self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
+        if self._is_rough:  # the curvature that suits distances is not the one that suits the term
+            self._settings = replace(self._settings, learn_curvature=False)
         resolved = np.where(distances > 0, np.maximum(distances, _SHORTEST), 0)
         self._sample = Targets(
             Backend("cpu", 1),
@@ -195,12 +197,18 @@ def relax_curvature(start: Start) -> Start:
 def from_landmarks(targets: Targets, settings: Settings, largest: Start) -> Start:
     """Extend a start of the largest component's landmarks to every node."""
     space, landmarks, parts = largest.space, targets.landmarks, [largest.positions]
+    rng = np.random.default_rng([targets.seed, 4])
+    if targets.objective.start:
+        start = at_origin(space, largest.radii, targets.graph.n_nodes)
+        share = targets.objective.start(
+            targets.graph, start.plan, start.radii, start.positions, rng
+        )
+        return replace(start, rate_share=share)
     for component in range(1, len(landmarks.distances)):
         trials = MultiStart(
             targets, replace(settings, learn_curvature=False), space.ambient_dim, component
         )
         parts.append(trials.best(space, largest.radii).positions)
-    rng = np.random.default_rng([targets.seed, 4])
     known = replace(largest, positions=np.vstack(parts))
     start = start_near(known, landmarks.nearest, landmarks.gaps, rng)
     if (is_small := landmarks.nearest < 0).any():

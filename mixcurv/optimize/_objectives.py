@@ -2,15 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.losses import Links, Map, Ranking, Term
+from mixcurv._kernels.losses import Ancestry, Links, Map, Ranking, Term
 from mixcurv._metrics import evaluate
 from mixcurv._types import FloatArray
-from mixcurv.graphs import Graph
+from mixcurv.graphs import Graph, as_graph
+from mixcurv.graphs._convert import GraphLike
+from mixcurv.optimize._ancestors import (
+    count_intruders,
+    find_ancestors,
+    find_horizons,
+    grow_from_roots,
+    read_links,
+)
 from mixcurv.optimize._neighborhoods import (
     Listing,
     Neighborhoods,
@@ -21,7 +29,7 @@ from mixcurv.optimize._neighborhoods import (
 from mixcurv.optimize._walks import find_walks
 
 ObjectiveName: TypeAlias = Literal[
-    "distortion", "squared_ratio", "stress", "balanced", "neighbors", "map", "links"
+    "distortion", "squared_ratio", "stress", "balanced", "neighbors", "map", "links", "hierarchy"
 ]
 
 _FEW_AND_MANY_DIMS = 4, 8
@@ -72,10 +80,14 @@ class Objective:
         Gives the length in the result that stands for the data's mean distance.
     steps, rate_share
         Its own number of steps, and its share of the usual rate for a number of nodes.
-    has_bias : bool
-        Whether the thresholds' logarithms are kept, as the result's ``bias``.
-    check : callable
-        Refuses data that the objective cannot use.
+    keeps, kept
+        The attribute of the result that has one more number for each node, and those numbers.
+    complaint : callable
+        Says what is wrong with a result, where its distances cannot tell.
+    read : callable
+        Makes a graph of the caller's data, or refuses them.
+    start : callable, optional
+        Places the nodes, if a fit of the landmarks would not do; see `grow_from_roots`.
     radii, learns_curvature
         Of hyperbolic factors, spheres and circles, in mean distances, unless they are learned.
     """
@@ -92,8 +104,11 @@ class Objective:
     unit: Callable[[Graph, float], float] = lambda graph, mean_distance: mean_distance
     steps: int | None = None
     rate_share: Callable[[int], float] = lambda n_nodes: 1.0
-    has_bias: bool = False
-    check: Callable[[Graph], None] = lambda graph: None
+    keeps: str | None = None
+    kept: Callable[..., FloatArray] = lambda graph, space, points, thresholds: np.log(thresholds)
+    complaint: Callable[..., str | None] = lambda graph, space, points: None
+    read: Callable[[GraphLike], Graph] = as_graph
+    start: Callable[..., float] | None = None
     radii: tuple[float, ...] = 0.5, 0.5, 0.5
     learns_curvature: bool = True
 
@@ -163,21 +178,32 @@ def _links(progress: FloatArray, sizes: Sizes) -> Links:
 
 
 def _deviance(fit: Judged) -> float:
-    """Give minus the log-likelihood of some nodes' edges and non-edges, for each edge."""
-    emb, adjacency, bias = fit.embedding, fit.graph.adjacency, np.asarray(fit.embedding.bias)
+    """Give minus the log-likelihood of some nodes' links and other pairs, for each link."""
+    emb, graph = fit.embedding, cast(Any, fit.graph)
     rows = np.arange(len(emb))[:: 1 + len(emb) ** 2 // _SCORED_PAIRS]
-    odds = bias[rows, None] + bias - emb._distance_rows(rows, threads=fit.threads)
+    if emb.bias is None:
+        links, reaches = graph._ancestors, np.asarray(emb._horizons)[rows, None]
+    else:
+        links, reaches = graph.adjacency, emb.bias[rows, None] + emb.bias
+    odds = reaches - emb._distance_rows(rows, threads=fit.threads)
     odds[np.arange(len(rows)), rows] = -np.inf
-    edges = adjacency[rows].tocoo().coords
+    edges = links[rows].tocoo().coords
     return (np.logaddexp(0, odds).sum() - odds[edges].sum()) / max(len(edges[0]), 1)
 
 
-def _require_edges(graph: Graph) -> None:
-    if not (graph.has_edges and graph.n_edges):
+def _read_edges(data: GraphLike) -> Graph:
+    if not (graph := as_graph(data)).has_edges or not graph.adjacency.data.any():
         raise ValueError(
             f'objective="links" needs edges, and {graph!r} has none; pass an edge list, a networkx '
             "graph or a sparse adjacency matrix"
         )
+    return graph
+
+
+def _ancestry(progress: FloatArray, sizes: Sizes) -> Ancestry:
+    cap = geometric(0.008, 0.02, progress)
+    rate = 0.05 * (1 - progress)
+    return Ancestry(sizes.listed_weight, sizes.stranger_weight, sizes.unit, cap, rate)
 
 
 OBJECTIVES = {
@@ -212,8 +238,27 @@ OBJECTIVES = {
         unit=lambda graph, mean: 2.5 * mean / np.median(graph.adjacency.data),  # log-odds a hop
         steps=600,
         rate_share=lambda n_nodes: 0.2,
-        has_bias=True,
-        check=_require_edges,
+        keeps="bias",
+        read=_read_edges,
         learns_curvature=False,
+    ),
+    "hierarchy": Objective(
+        power=2,
+        distance_weight=0.0,
+        nearest=1.0,
+        rows=128,
+        pairs=find_ancestors,
+        strangers=64,
+        term=_ancestry,
+        score=_deviance,
+        unit=lambda graph, mean: 20.0,  # log-odds
+        steps=4000,
+        rate_share=lambda n_nodes: 0.8,
+        keeps="_horizons",
+        kept=find_horizons,
+        complaint=count_intruders,
+        read=read_links,
+        start=grow_from_roots,
+        radii=(0.12, 0.5, 0.5),
     ),
 }

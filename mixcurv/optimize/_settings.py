@@ -7,6 +7,8 @@ import numpy as np
 
 from mixcurv._checks import check_choice, check_count, check_positive
 from mixcurv._types import Seed
+from mixcurv.graphs import Graph
+from mixcurv.graphs._convert import GraphLike
 from mixcurv.optimize._objectives import OBJECTIVES
 
 Optimizer: TypeAlias = Literal["adam", "rsgd"]
@@ -63,6 +65,11 @@ def make_settings(
         check_positive("learning_rate", rate),
         bool(learn_curvature) and record.learns_curvature,
     )
+
+
+def read_data(data: GraphLike, objective: str) -> Graph:
+    check_choice("objective", objective, OBJECTIVES)
+    return OBJECTIVES[objective].read(data)
 
 
 def check_neighbors(neighbors: int | None, objective: str) -> int | None:

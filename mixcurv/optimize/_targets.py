@@ -159,7 +159,7 @@ class Targets:
     def _fill_table(self) -> Landmarks:
         n_nodes, labels = self.graph.n_nodes, self.graph._components
         large = np.argsort(-self._sizes, kind="stable")[: max(1, (self._sizes > LANDMARKS).sum())]
-        nodes = self._sources(0, min(LANDMARKS, self.n_sources))[:, large].T
+        nodes = self._sources(0, min(LANDMARKS, self.n_sources, self.n_rows))[:, large].T
         among = np.empty((len(large), nodes.shape[1], nodes.shape[1]))
         nearest, gaps = np.zeros(n_nodes, np.int64), np.full(n_nodes, np.inf, np.float32)
         for rows in spans(self.n_rows, GROUP * max(1, _BLOCK_ENTRIES // (GROUP * n_nodes))):

@@ -1,5 +1,6 @@
 """Drawing an embedding, a panel for each factor."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from mixcurv.geometry._frames import reach
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._build import Weights
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
 from mixcurv.plot._colors import MARKERS, Coloring, color_nodes
 from mixcurv.plot._figure import INK, MUTED, figure_of, given_axes, new_figure
@@ -36,6 +38,7 @@ _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become
 _HIDDEN = -0.05  # the height at which a point is round the back of a globe
 _PALE = 0.3
 _CROWDED_EDGES = "#a3acb7"  # a mass of edges turns solid, and must stay lighter than the nodes
+_MADE_UP = re.compile(r"node \d+'*")
 _ANTIPODAL = np.pi - 1e-6
 
 
@@ -80,7 +83,7 @@ def embedding(
         Whom to name. True names as many as fit, best connected first. The default tries all
         of up to 60 nodes and otherwise 40, but no bare numbers beyond 40 nodes.
     center : label, optional
-        The node to put in the middle.
+        The node to put in the middle. For a hierarchy the default is its root.
     view : {"auto", "poincare", "equidistant"}
         An equidistant map shows each point at its true distance and direction from the centre, and
         shrinks distances around it in H. ``"auto"`` takes that where a Poincaré disk would show a
@@ -104,6 +107,7 @@ def embedding(
     ['H2, curvature −1', 'S1, curvature 1']
     >>> figure.savefig("tree.png")
     """
+    center = root_of(result, data) if center is None else center
     points = points_to_draw(result, center)
     scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
     scene.size = None if size is None else check_positive("size", size)
@@ -117,6 +121,16 @@ def embedding(
         if view == "auto" and reach(points.space._layout, points.points) > SKETCH_REACH - 0.01:
             view = "poincare"  # the furthest nodes were pulled in, which only a disk's rim hides
     return scene.draw_figure(view, factors, legend, ax)
+
+
+def root_of(result: Any, data: GraphLike | None) -> Label | None:
+    """Give the root with most descendants, if the data or the points are a hierarchy's."""
+    if isinstance(data, Hierarchy):
+        return data.labels[data._ancestors.sum(axis=0).argmax()]
+    if (horizons := getattr(result, "_horizons", None)) is None:
+        return None
+    rows = np.arange(len(horizons))[:: 1 + len(horizons) // 256]
+    return result.labels[(result._distance_rows(rows) < horizons[rows, None]).sum(axis=0).argmax()]
 
 
 def points_to_draw(result: Any, center: Label | None) -> Embedding:
@@ -305,15 +319,21 @@ class Scene:
             is_numbered = all(str(label).isdigit() for label in self.embedding.labels)
             count = _ALL_NAMED if len(self.embedding) <= _ALL_NAMED else _DEFAULT_NAMES
             count *= not (is_numbered and len(self.embedding) > _DEFAULT_NAMES)
-        rows = np.argsort(-self.degrees, kind="stable")[:count]
-        if self.center is None or labels is False:
+        # A Newick tree's nameless inner nodes have made-up labels, unlike its leaves.
+        is_named = np.array([not _MADE_UP.fullmatch(str(name)) for name in self.embedding.labels])
+        is_named |= not is_named.any()
+        rows = np.argsort(-self.degrees, kind="stable")
+        rows = rows[is_named[rows]][:count]
+        if self.center is None or labels is False or not is_named[self.center]:
             return rows, 0
         return np.array([self.center, *rows[rows != self.center]]), 1
 
 
 def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
     """Give each edge as two rows of the embedding."""
-    weights: Weights = "ignore" if hasattr(data, "is_multigraph") else None  # none are drawn
+    weights: Weights = None
+    if data is not None and hasattr(data, "is_multigraph"):  # neither weights nor arrows are drawn
+        data, weights = data.to_undirected(as_view=True), "ignore"
     graph = None if data is None else as_graph(data, weights=weights)
     if graph is None or not graph.has_edges:
         return np.empty((0, 2), np.int64)

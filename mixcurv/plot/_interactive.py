@@ -19,7 +19,7 @@ from mixcurv.geometry._signature import SIGNS
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._charts import Chart
 from mixcurv.plot._colors import Coloring, color_nodes
-from mixcurv.plot._embedding import Scene, points_to_draw
+from mixcurv.plot._embedding import Scene, points_to_draw, root_of
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ def interactive(
     >>> tree = mc.graphs.tree()
     >>> mc.plot.interactive(mc.embed(tree, "H2", seed=0), tree).save("tree.html")
     """
+    center = root_of(result, data) if center is None else center
     embedding = points_to_draw(result, center)
     coloring = color_nodes(color, embedding.labels, cmap)
     scene, parts = (

@@ -38,7 +38,7 @@ def try_on_sample(
     """Give the proper fits of at least ``least`` products, and glances at all, best first."""
     # Small graphs take more steps because theirs are cheap, but the sample's are no cheaper.
     settings = replace(job.settings, steps=min(job.settings.steps, USUAL_STEPS))
-    dim, is_free = spaces[0].dim, settings.learn_curvature
+    dim, is_free = spaces[0].dim, settings.learn_curvature and not job.targets.objective.rows
     roomy = roomy_spaces(dim) if is_open and is_free and dim <= _ROOMY_DIM else []
     axes = max(space.ambient_dim for space in [*spaces, *roomy])
     trials = MultiStart(job.targets, settings, axes)

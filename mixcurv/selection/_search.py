@@ -11,14 +11,13 @@ from mixcurv._progress import progress_bar
 from mixcurv._types import Device, Seed
 from mixcurv.geometry import Space
 from mixcurv.geometry._signature import MAX_DIM
-from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._coordinates import scaled_space
 from mixcurv.optimize._diagnostics import warn_of_trouble
 from mixcurv.optimize._driver import Job
 from mixcurv.optimize._objectives import ObjectiveName
-from mixcurv.optimize._settings import check_neighbors, make_settings, whole_seed
+from mixcurv.optimize._settings import check_neighbors, make_settings, read_data, whole_seed
 from mixcurv.optimize._targets import require_fit_memory
 from mixcurv.selection._candidates import candidate_signatures
 from mixcurv.selection._executors import Mapper, check_executor, mapper
@@ -79,7 +78,7 @@ def select_signature(
     backend = select_backend(device, threads)
     check_executor(executor)
     trials = DEFAULT_TRIALS if trials is None else check_count("trials", trials)
-    spaces, graph = candidate_spaces(dim, candidates), as_graph(data)
+    spaces, graph = candidate_spaces(dim, candidates), read_data(data, objective)
     settings = make_settings(graph.n_nodes, objective, steps=steps)
     distinct, rows = merge_coincident(graph)
     job = Job(backend, distinct, settings, check_neighbors(neighbors, objective), whole_seed(seed))

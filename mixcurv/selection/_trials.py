@@ -32,7 +32,8 @@ class Trial:
         elif start.loss < _SETTLED**targets.objective.power:
             start = from_landmarks(targets, settings, replace(start, rate_share=WARM_RATE))
         else:
-            start = relax_curvature(start) if settings.learn_curvature else start
+            if settings.learn_curvature and not targets.objective.rows:
+                start = relax_curvature(start)
             start = from_landmarks(targets, settings, start)
         steps = math.ceil(self.share * settings.steps)
         return Snapshot.first(targets, replace(settings, steps=steps), start)

@@ -69,3 +69,14 @@ def test_the_table_takes_new_rows_once_the_host_has_found_them(monkeypatch):
     assert (targets.table.sources != before).sum() == _targets.GROUP
     true = graph.distances(targets.table.sources[:-1, 0]) / targets.unit
     np.testing.assert_allclose(targets.table.rows.copy_to_host()[:-1] * true, true > 0, rtol=1e-6)
+
+
+@pytest.mark.parametrize("objective", ["links", "hierarchy"])
+def test_the_logistic_objectives_match_the_cpu(objective):
+    tree = nx.bfs_tree(nx.balanced_tree(2, 2), 0).reverse()
+    data = tree if objective == "hierarchy" else tree.to_undirected()
+    cpu, gpu = (
+        mc.embed(data, "H2xS1", objective=objective, steps=4, seed=0, device=device)
+        for device in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(gpu.distances(), cpu.distances(), rtol=5e-3, atol=1e-2)

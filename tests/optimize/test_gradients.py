@@ -2,17 +2,19 @@
 
 import importlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 import reference_fit as reference
+from scipy.sparse import csr_array
 
 import mixcurv as mc
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Trainer
-from mixcurv._kernels.losses import Map, Ranking
+from mixcurv._kernels.losses import Ancestry, Links, Map, Ranking
 from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv.optimize import _neighborhoods
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
@@ -143,9 +145,9 @@ def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
     assert np.sqrt(loss / pairs) < 2e-5
 
 
-def assert_step_follows(space, points, total, **options):
+def assert_step_follows(space, points, total, data=GRAPH, **options):
     """Compare a step on a term alone with the slopes of its ``total`` over pairs."""
-    plan, trainer = raw_steps(space, points, GRAPH, rate=1e-3, gain=0, **options)
+    plan, trainer = raw_steps(space, points, data, rate=1e-3, gain=0, **options)
     gradient = -space.log(points, to_points(plan, trainer.state().positions, 1.0)) / 1e-3 * 16
     for seed in range(3):
         noise = np.random.default_rng(seed).normal(size=points.shape)
@@ -199,6 +201,29 @@ def test_a_map_step_follows_the_slope_of_its_formula(space):
         objective="map",
         # Of a step's 72 sources, 64 are strangers: each node four times.
         term=Map(1, 72 / 64, exaggeration=1, inverse_area=1 / 4, threshold_rate=0),
+    )
+
+
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
+@pytest.mark.parametrize("term", [Links, Ancestry])
+def test_a_logistic_step_follows_the_slope_of_its_formula(space, term, monkeypatch):
+    rng = np.random.default_rng(0)
+    links, bias, weights = rng.random((16, 16)) * (1 - np.eye(16)), rng.normal(size=16), np.ones(16)
+    reaches = bias[:, None]
+    if term is Links:  # each pair counts once
+        links, reaches, share = (links + links.T) / 2, reaches + bias, 0.5
+    else:
+        weights, share = rng.random(16), 1
+    listed = _neighborhoods.Neighborhoods.of(csr_array(links), np.exp(bias), weights)
+    monkeypatch.setitem(OBJECTIVES, "given", replace(OBJECTIVES["map"], pairs=lambda _: listed))
+    assert_step_follows(
+        space,
+        space.random_points(16, seed=5),
+        lambda points: (
+            share * reference.logistic_loss(describe(space), points, links, reaches, weights, 1.5)
+        ),
+        objective="given",
+        term=term(1, 72 / 64, steepness=1.5, cap=0.1, threshold_rate=0),
     )
 
 

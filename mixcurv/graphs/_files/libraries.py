@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from mixcurv._checks import warn
+from mixcurv._kernels.backend import spans
 from mixcurv._types import Label
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._build import check_dense_size, graph_from_edges
 from mixcurv.graphs._files.names import find_named_weights
 from mixcurv.graphs._files.numbers import brief
 from mixcurv.graphs._files.request import Reading, Request, names_or_ids, numbered_labels
+from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import graph_from_array, graph_from_networkx, graph_from_sparse
 
 MAX_TREE_DEPTH = 10_000
@@ -32,7 +34,7 @@ _VALUES = {
 
 
 @contextlib.contextmanager
-def _parsing(name: str) -> Iterator[None]:
+def parsing(name: str) -> Iterator[None]:
     """Give one kind of error for all that a library raises on a malformed file."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -44,7 +46,7 @@ def _parsing(name: str) -> Iterator[None]:
 
 def read_npy(request: Request) -> Reading:
     request.path.open("rb").close()  # a missing file is not a malformed one
-    with _parsing("an uncompressed .npy file of numbers"):
+    with parsing("an uncompressed .npy file of numbers"):
         array = np.lib.format.open_memmap(request.path, "r")  # so its header can claim no memory
     if request.format == "adjacency":
         return Reading(graph_from_sparse(array, None, request.weights), "an adjacency matrix")
@@ -56,7 +58,7 @@ def read_matrix_market(request: Request) -> Reading:
 
     text = request.text.lstrip() + "\n"
     content = text.encode()
-    with _parsing("Matrix Market"):
+    with parsing("Matrix Market"):
         n_rows, n_columns, n_entries, layout, field, _ = mminfo(io.BytesIO(content))
     if n_rows != n_columns or not n_rows or field not in _VALUES:
         raise ValueError(f"a graph needs a square real matrix, not {n_rows} × {n_columns} {field}")
@@ -74,7 +76,7 @@ def read_matrix_market(request: Request) -> Reading:
     if bad := other.search(text, size_line.end() if size_line else 0):
         line = text.count("\n", 0, bad.start()) + 1
         raise ValueError(f"line {line}: {brief(bad[0])} is no {field} entry in {layout} format")
-    with _parsing("Matrix Market"):
+    with parsing("Matrix Market"):
         matrix = mmread(io.BytesIO(content))
     if layout == "array" and request.format != "adjacency":
         return Reading(graph_from_array(matrix, labels, request.weights), "Matrix Market, dense")
@@ -95,7 +97,7 @@ def read_graphml(request: Request) -> Reading:
     content = _xml(request)
     if re.search(rb"</graph>\s*<graph[\s>]", content):
         raise ValueError("the file holds several graphs; save each on its own")
-    with _parsing("GraphML"):
+    with parsing("GraphML"):
         network = networkx.read_graphml(io.BytesIO(content), force_multigraph=True)
     return _from_attributes(network, "GraphML", request)
 
@@ -106,7 +108,7 @@ def read_gexf(request: Request) -> Reading:
     # Version 1.3 goes by two namespaces, of which networkx knows at most one.
     newest = rb"http://(?:www\.)?gexf\.net/1\.(?:3|2(?!draft))"
     content = re.sub(newest, b"http://www.gexf.net/1.2draft", _xml(request))
-    with _parsing("GEXF"):
+    with parsing("GEXF"):
         network = networkx.read_gexf(io.BytesIO(content))
     return _from_attributes(network, "GEXF", request)
 
@@ -116,7 +118,7 @@ def read_gml(request: Request) -> Reading:
 
     # networkx refuses a repeated edge unless the file declares that it has some.
     text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", request.text, count=1)
-    with _parsing("GML"):
+    with parsing("GML"):
         network = networkx.parse_gml(text, label=None)
     return _from_attributes(network, "GML", request)
 
@@ -175,11 +177,11 @@ def _parse_trees(text: str, schema: str) -> list[Any]:
             sys.setrecursionlimit(usual_limit)
 
 
-def read_tree(request: Request) -> Reading:
-    """Read Newick, alone or within NEXUS. Its nodes come in preorder, the root first."""
+def tree_arcs(request: Request) -> tuple[list[Label], Any, Any, Any, str]:
+    """Read Newick, alone or within NEXUS: labels in preorder, children, parents and lengths."""
     text = request.text
     layout = "NEXUS" if text.lstrip()[:6].upper() == "#NEXUS" else "Newick"
-    with _parsing(layout):
+    with parsing(layout):
         trees = _parse_trees(text, layout.lower())
     if not trees or trees[0].seed_node.is_leaf():
         raise ValueError(f"cannot be read as {layout}: it holds no tree")
@@ -194,14 +196,23 @@ def read_tree(request: Request) -> Reading:
             f"the branch above {labels[lengths.index(None) + 1]!r} has no length, though others "
             'have; weights="ignore" leaves the lengths out'
         )
+    parents = np.array([rows[node.parent_node] for node in nodes[1:]])
+    layout = f"a {layout} tree of {sum(node.is_leaf() for node in nodes):,} leaves"
+    found = None if None in lengths else np.array(lengths, float)
+    return labels, np.arange(1, len(nodes)), parents, found, layout
+
+
+def read_tree(request: Request) -> Reading:
+    labels, children, parents, lengths, layout = tree_arcs(request)
     graph = graph_from_edges(
-        labels,
-        [rows[node.parent_node] for node in nodes[1:]],
-        np.arange(1, len(nodes)),
-        None if None in lengths else lengths,
-        weights=request.weights or "length",
+        labels, parents, children, lengths, weights=request.weights or "length"
     )
-    return Reading(graph, f"a {layout} tree of {sum(node.is_leaf() for node in nodes):,} leaves")
+    if request.leaves_only:
+        check_dense_size(len(leaves := np.setdiff1d(children, parents)))
+        parts = (leaves[part] for part in spans(len(leaves), 256))
+        among = np.vstack([graph._distance_rows(part)[:, leaves] for part in parts])
+        graph = Graph([labels[leaf] for leaf in leaves], np.minimum(among, among.T))
+    return Reading(graph, layout)
 
 
 def _tree_labels(names: list[str | None], nodes: list[Any]) -> list[Label]:

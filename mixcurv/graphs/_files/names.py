@@ -24,6 +24,8 @@ _WEIGHT_NAMES = frozenset(
     {"w", "value", "length", "distance", "dist", "cost"}
     | {"strength", "similarity", "score", "count", "freq", "frequency"}
 )
+_PARENT = re.compile(r"(parent|hypernym|superclass|ancestor)(tax|node|term)?(id|name|code|label)?")
+_NODE_NAMES = "id", "node", "term"
 _INDEX_NAMES = frozenset({"", "index", "unnamed0", "row", "rowid"})
 _NUMBERED = re.compile(r"(.*[^\W\d_].*?)([\W_]?\d+|[\W_][a-z]|(?<=[a-z])[A-Z])")
 
@@ -76,3 +78,18 @@ def are_twin_names(first: str, second: str) -> bool:
     one, two = _plain(first), _plain(second)
     paired = one[:-1] == two[:-1] == stem(first) and one[-1:] + two[-1:] in ("12", "ab")
     return paired or (one, two) in (("u", "v"), ("i", "j"))
+
+
+def find_child_and_parent(names: Sequence[str]) -> tuple[int, int] | None:
+    """Find a column called parent or the like, and the column of its children."""
+    plain = [_plain(name) for name in names]
+    parents = [at for at, name in enumerate(plain) if _PARENT.fullmatch(name)]
+    others = [at for at, name in enumerate(plain) if name and at not in parents]
+    if len(parents) != 1 or not others:
+        return None
+    stem = plain[parents[0]].replace("parent", "")  # as parent_code goes with code
+    likely = [at for at in others if plain[at].startswith(("child", "hyponym", "subclass"))]
+    likely += [at for at in others if plain[at] == stem]
+    likely += [at for at in others if stem and plain[at].endswith(stem)]
+    likely += [at for at in others if len(others) == 1 or plain[at] in _NODE_NAMES]
+    return (likely[0], parents[0]) if likely else None

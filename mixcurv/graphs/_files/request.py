@@ -47,6 +47,7 @@ class Request:
     decimal: str | None = None
     comments: str | None = None
     encoding: str | None = None
+    leaves_only: bool = False
 
     @property
     def extension(self) -> str:

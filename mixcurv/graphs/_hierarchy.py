@@ -1,0 +1,175 @@
+"""Graphs whose edges lead from a child to a parent."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from mixcurv._checks import check_choice, warn
+from mixcurv._labels import as_label_list, pair_ends
+from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.graphs._build import symmetric_adjacency
+from mixcurv.graphs._files.names import find_child_and_parent
+from mixcurv.graphs._graph import Graph
+
+Arrows: TypeAlias = Literal["up", "down"]
+
+MAX_ANCESTOR_PAIRS = 30_000_000
+
+
+class Hierarchy(Graph):
+    """A `Graph` that knows which end of each edge is the parent.
+
+    A node may have several parents, and there may be several roots. A link that a chain of others
+    implies is dropped, so a transitive closure gives the same hierarchy as its direct links.
+
+    Examples
+    --------
+    >>> kinds = mc.hierarchies.as_hierarchy([("dog", "mammal"), ("mammal", "animal")])
+    >>> kinds.roots, kinds.parents("dog"), kinds.ancestors("dog")
+    (['animal'], ['mammal'], ['mammal', 'animal'])
+    """
+
+    def __init__(
+        self, labels: list[Label], children: Any, parents: Any, lengths: FloatArray | None = None
+    ) -> None:
+        if not labels:
+            raise ValueError("the hierarchy has no nodes")
+        shape = len(labels), len(labels)
+        children, parents = np.asarray(children, np.int32), np.asarray(parents, np.int32)
+        links = csr_array((np.ones(len(children), bool), (children, parents)), shape)
+        _refuse_cycles(links, labels)
+        self._ancestors = _closure(links)
+        self._parents = links > links @ self._ancestors
+        is_direct = self._parents[children, parents] if len(children) else []
+        lengths = np.ones(len(children)) if lengths is None else lengths
+        edges = children[is_direct], parents[is_direct], lengths[is_direct]
+        super().__init__(labels, symmetric_adjacency(len(labels), *edges))
+
+    def __repr__(self) -> str:
+        sizes = f"{self.n_nodes:,} nodes, {self.n_edges:,} links, {len(self.roots):,} root(s)"
+        return f"Hierarchy({sizes})"
+
+    @property
+    def roots(self) -> list[Label]:
+        """The labels that have no parent."""
+        return [self.labels[row] for row in np.flatnonzero(np.diff(self._parents.indptr) == 0)]
+
+    def parents(self, label: Label) -> list[Label]:
+        """Give a node's direct parents."""
+        return [self.labels[row] for row in self._parents[[self._index[label]]].indices]
+
+    def ancestors(self, label: Label) -> list[Label]:
+        """Give all a node's ancestors, each before its own."""
+        rows = self._ancestors[[self._index[label]]].indices
+        order = np.lexsort((rows, -np.diff(self._ancestors.indptr)[rows]))
+        return [self.labels[row] for row in rows[order]]
+
+
+def _refuse_cycles(links: csr_array, labels: list[Label]) -> None:
+    count, groups = connected_components(links, connection="strong")
+    if count == len(labels):
+        return
+    group, seen = np.bincount(groups).argmax(), dict[int, int]()
+    node = int((groups == group).argmax())
+    while node not in seen:
+        seen[node], parents = len(seen), links.indices[links.indptr[node] : links.indptr[node + 1]]
+        node = int(parents[groups[parents] == group][0])
+    cycle = [repr(labels[row]) for row in [*list(seen)[seen[node] :], node]]
+    shown = cycle if len(cycle) <= 12 else [*cycle[:10], "…", cycle[-1]]
+    raise ValueError(f"a hierarchy has no cycle, but this one has {' → '.join(shown)}")
+
+
+def _closure(links: csr_array) -> csr_array:
+    reached, pairs, count = links, [], 0
+    while reached.nnz:
+        if (count := count + reached.nnz) > MAX_ANCESTOR_PAIRS:
+            raise ValueError(
+                f"the hierarchy has over {MAX_ANCESTOR_PAIRS:,} (node, ancestor) pairs, which is "
+                "the limit; embed it as a plain graph"
+            )
+        pairs.append(reached.tocoo().coords)
+        reached = reached @ links
+    return csr_array((np.ones(count, bool), np.hstack(pairs)), links.shape) if pairs else links
+
+
+def from_pairs(
+    children: Sequence[Label], parents: Sequence[Any], arrows: Arrows, known: Iterable[Label] = ()
+) -> Hierarchy:
+    """Link labels. A parent that is missing, or is the child itself, marks a root."""
+    check_choice("arrows", arrows, ("up", "down"))
+    if arrows == "down":
+        children, parents = parents, children
+    if (
+        empty := next((at for at, end in enumerate(children) if _is_missing(end)), None)
+    ) is not None:
+        raise ValueError(
+            f'the child of {parents[empty]!r} is missing; if parents come first, pass arrows="down"'
+        )
+    pairs = [(a, a if _is_missing(b) else b) for a, b in zip(children, parents, strict=True)]
+    ends = [label for pair in pairs for label in pair]
+    # Children first, since a column with gaps has its whole numbers as floats.
+    spelling = {label: label for label in reversed([*known, *children, *ends])}
+    index = {spelling[label]: row for row, label in enumerate(dict.fromkeys([*known, *ends]))}
+    rows: IntArray = np.array([index[label] for label in ends], int).reshape(-1, 2)
+    lower, upper = rows[rows[:, 0] != rows[:, 1]].T
+    hierarchy = Hierarchy(as_label_list(index), lower, upper)
+    n_roots, n_leaves = len(np.setdiff1d(upper, lower)), len(np.setdiff1d(lower, upper))
+    if n_roots > 1.5 * n_leaves:
+        warn(
+            f"the hierarchy has {n_roots:,} roots and only {n_leaves:,} leaves, so its arrows seem "
+            f'to point the wrong way; if so, pass arrows="{"down" if arrows == "up" else "up"}"'
+        )
+    return hierarchy
+
+
+def _is_missing(label: Any) -> bool:
+    return label is None or type(label).__name__ == "NAType" or label != label or label == ""
+
+
+def _from_linkage(merges: FloatArray) -> Hierarchy:
+    from scipy.cluster.hierarchy import is_valid_linkage
+
+    is_valid_linkage(merges, throw=True, name="data")
+    n_leaves, children = len(merges) + 1, merges[:, :2].astype(int).ravel()
+    parents = np.arange(n_leaves, 2 * n_leaves - 1).repeat(2)
+    heights = np.r_[np.zeros(n_leaves), merges[:, 2]]
+    lengths = abs(heights[parents] - heights[children])
+    return Hierarchy(list(range(len(heights))), children, parents, lengths)
+
+
+def as_hierarchy(data: Any, *, arrows: Arrows = "up") -> Hierarchy:
+    """Make a `Hierarchy` of (child, parent) pairs, a DataFrame, a ``DiGraph`` or a linkage matrix.
+
+    With ``arrows="down"``, pairs and arcs lead from parent to child. A DataFrame's columns may
+    name their roles instead. A parent of None or NaN marks a root. In SciPy's linkage matrix the
+    n leaves are labelled 0 to n − 1, and the clusters from n on.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> mc.hierarchies.as_hierarchy(nx.bfs_tree(nx.star_graph(3), 0), arrows="down")
+    Hierarchy(4 nodes, 3 links, 1 root(s))
+    """
+    if isinstance(data, Hierarchy):
+        return data
+    if hasattr(data, "is_directed") and data.is_directed():
+        return from_pairs(*pair_ends(data.edges()), arrows, known=data)
+    if isinstance(data, Graph | str) or hasattr(data, "is_directed") or hasattr(data, "tocoo"):
+        raise ValueError(
+            f"a hierarchy needs direction, and this {type(data).__name__} has none; pass (child, "
+            "parent) pairs or a DiGraph, or read a file with mc.hierarchies.read"
+        )
+    if hasattr(data, "iloc"):
+        if roles := find_child_and_parent(list(map(str, data.columns))):
+            data, arrows = data.iloc[:, list(roles)], "up"
+    elif isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] != 2:
+        if data.shape[1] != 4:
+            raise ValueError(
+                f"an array of shape {data.shape} is no hierarchy; pass (child, parent) pairs, or "
+                "a linkage matrix from scipy.cluster.hierarchy"
+            )
+        return _from_linkage(data.astype(float))
+    return from_pairs(*pair_ends(data.items() if isinstance(data, dict) else data), arrows)

@@ -1,0 +1,18 @@
+"""Taxonomies, ontologies and phylogenies: reading them, and questioning their embeddings."""
+
+from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._readers import read_hierarchy as read
+from mixcurv.hierarchies._newick import to_newick
+from mixcurv.hierarchies._queries import HierarchyScores, depths, evaluate, is_a, parents
+
+__all__ = [
+    "Hierarchy",
+    "HierarchyScores",
+    "as_hierarchy",
+    "depths",
+    "evaluate",
+    "is_a",
+    "parents",
+    "read",
+    "to_newick",
+]

@@ -1,0 +1,189 @@
+"""Reading hierarchies, fitting them, and questioning the points."""
+
+import dendropy
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import cophenet, linkage
+from scipy.spatial.distance import squareform
+from sklearn.metrics import average_precision_score
+
+import mixcurv as mc
+from mixcurv.cli import main
+
+hierarchies = mc.hierarchies
+TREE = nx.gn_graph(200, seed=0)  # its arcs lead to the parents
+DAG = nx.compose(TREE, nx.DiGraph((node, node // 7) for node in range(150, 200, 3)))
+LINKS = {("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("bee", "animal")}
+OBO = """format-version: 1.2
+
+[Term]
+id: X:1
+name: animal
+
+[Term]
+id: X:2
+name: dog
+is_a: X:1 ! animal
+relationship: part_of X:3
+
+[Term]
+id: X:3
+name: pack
+is_a: X:1
+
+[Term]
+id: X:4
+is_obsolete: true
+"""
+
+
+def links_of(hierarchy):
+    return {(child, parent) for child in hierarchy.labels for parent in hierarchy.parents(child)}
+
+
+def fit(data, signature, **options):
+    return mc.embed(data, signature, objective="hierarchy", seed=0, **options)
+
+
+def test_a_closure_gives_the_direct_links_and_every_ancestor():
+    found = hierarchies.as_hierarchy(nx.transitive_closure_dag(DAG))
+    assert links_of(found) == set(nx.transitive_reduction(DAG).edges)
+    assert all(set(found.ancestors(node)) == nx.descendants(DAG, node) for node in DAG)
+    assert found.roots == [0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dog\tmammal\ncat\tmammal\nmammal\tanimal\nbee\tanimal",
+        "child,parent\nanimal,\ndog,mammal\ncat,mammal\nmammal,animal\nbee,animal",
+        "parent_id;n;id\nNULL;1;animal\nmammal;2;dog\nmammal;2;cat\nanimal;2;mammal\nanimal;9;bee",
+        "animal NA\ndog mammal\ncat mammal\nmammal animal\nbee animal\ndog animal",
+        "((dog,cat)mammal,bee)animal;",
+    ],
+)
+def test_files_as_people_write_them(text, tmp_path):
+    (tmp_path / "kinds.txt").write_text(text)
+    found = hierarchies.read(tmp_path / "kinds.txt")
+    assert (links_of(found), found.roots, found.n_nodes) == (LINKS, ["animal"], 5)
+
+
+def test_numbered_parents_that_pandas_made_floats_are_the_same_nodes(tmp_path):
+    table = pd.DataFrame({"id": [1, 2, 3], "parent": [None, 1, 1]})
+    table.to_csv(tmp_path / "kinds.csv")
+    assert links_of(hierarchies.read(tmp_path / "kinds.csv")) == {("2", "1"), ("3", "1")}
+    assert repr(hierarchies.as_hierarchy(table).labels) == "[1, 2, 3]"
+
+
+def test_obo_gives_the_is_a_links_of_living_terms(tmp_path, capsys):
+    (path := tmp_path / "go.obo").write_text(OBO)
+    assert links_of(hierarchies.read(path, names=True)) == {("dog", "animal"), ("pack", "animal")}
+    assert mc.read_graph(path).labels == ["X:1", "X:2", "X:3"]
+    assert main(["embed", str(path), "--objective", "hierarchy", "--dim", "2"]) == 0
+    assert "map=1.0, f1=1.0" in capsys.readouterr().out
+
+
+def test_a_linkage_matrix_keeps_its_heights():
+    merges = linkage(np.random.default_rng(0).normal(size=(12, 2)), "average")
+    found = hierarchies.as_hierarchy(merges)
+    assert found.roots == [22]
+    np.testing.assert_allclose(found.distances()[:12, :12], 2 * squareform(cophenet(merges)))
+
+
+def test_what_is_no_hierarchy_is_named():
+    with pytest.raises(ValueError, match="'b' → 'c' → 'b'"):
+        hierarchies.as_hierarchy([("a", "b"), ("b", "c"), ("c", "b")])
+    with pytest.raises(ValueError, match="needs direction"):
+        fit(nx.path_graph(3), "H2")
+    with pytest.raises(ValueError, match='objective="hierarchy"'):
+        hierarchies.is_a(mc.embed(nx.path_graph(3), "E1", steps=5), [(0, 1)])
+    with pytest.warns(mc.MixcurvWarning, match='wrong way.*arrows="down"'):
+        hierarchies.as_hierarchy(TREE.reverse())
+    assert hierarchies.as_hierarchy(TREE.reverse(), arrows="down").roots == [0]
+    with pytest.warns(mc.MixcurvWarning, match="direction was dropped") as caught:
+        mc.embed(TREE, "H2", steps=5)
+    assert len(caught) == 1
+
+
+def test_ranks_and_precision_are_those_of_the_definitions():
+    space = mc.Space("H2")
+    emb = mc.Embedding(space, space.random_points(200, seed=0))
+    ranks, precisions = [], []
+    for node, apart in enumerate(emb.distances()):
+        is_above, is_other = (
+            np.isin(range(200), list(nx.descendants(DAG, node))),
+            np.arange(200) != node,
+        )
+        ranks += [1 + (apart[is_other & ~is_above] < far).sum() for far in apart[is_above]]
+        if is_above.any():
+            precisions.append(average_precision_score(is_above[is_other], -apart[is_other]))
+    scores = hierarchies.evaluate(emb, DAG)
+    assert (scores.mean_rank, scores.map) == pytest.approx((np.mean(ranks), np.mean(precisions)))
+
+
+@pytest.mark.parametrize(
+    ("graph", "signature"),
+    [
+        (TREE, "H5"),
+        (DAG, "H3xH2xS2"),
+        (nx.disjoint_union_all([nx.gn_graph(10, seed=seed) for seed in range(20)]), "H5"),
+        (nx.DiGraph((leaf, 0) for leaf in range(1, 200)), "H5"),
+    ],
+    ids=["tree", "several parents", "forest", "star"],
+)
+def test_the_points_alone_answer_is_a(graph, signature, tmp_path):
+    fit(graph, signature).save(tmp_path / "fit.npz")
+    emb = mc.load(tmp_path / "fit.npz").recentered()
+    closure = list(nx.transitive_closure_dag(graph).edges)
+    assert (hierarchies.is_a(emb, closure) > 0).all()
+    assert (hierarchies.is_a(emb, [(b, a) for a, b in closure]) > 0).mean() < 0.02
+    guesses = zip(emb.labels, hierarchies.parents(emb), strict=True)
+    right = np.mean([parent in (graph[node] or [None]) for node, parent in guesses])
+    scores = hierarchies.evaluate(emb, graph)
+    assert scores.parent_accuracy == pytest.approx(right, abs=0.01)
+    assert (right > 0.9, scores.map > 0.97, scores.f1 > 0.97, emb.bias) == (True, True, True, None)
+
+
+def test_depths_and_new_nodes():
+    emb = fit(TREE, "H10")
+    true = [nx.shortest_path_length(TREE, node, 0) for node in emb.labels]
+    assert np.mean(hierarchies.depths(emb) == true) > 0.95
+    grown = mc.add_nodes(emb, nx.compose(TREE, nx.DiGraph([("new", 3)])), seed=0)
+    np.testing.assert_array_equal(grown.points[:200], emb.points)
+    found = np.flatnonzero(hierarchies.is_a(grown, [("new", node) for node in range(200)]) > 0)
+    assert set(found) == {3, *nx.descendants(TREE, 3)}
+
+
+def test_a_picture_has_the_root_in_the_middle():
+    emb = fit(TREE, "H2").recentered(150)
+    places = mc.plot.embedding(emb, TREE, labels=False).axes[0].collections
+    distances = emb.distances(labels=[0])
+    assert np.linalg.norm(places[-2].get_offsets(), axis=1).max() == pytest.approx(distances.max())
+
+
+def test_a_phylogenys_leaves_give_back_its_tree_with_any_labels(tmp_path):
+    text = "(('a''s (x)':1,b_c:2):1,('d e':1,'f:;,[1]':3):2,g:1);"
+    (tmp_path / "tree.nwk").write_text(text)
+    leaves = mc.read_graph(tmp_path / "tree.nwk", leaves_only=True)
+    assert leaves.labels == ["a's (x)", "b_c", "d e", "f:;,[1]", "g"]
+    assert leaves.distances([0]).tolist() == [[0, 3, 5, 7, 3]]
+    tree = dendropy.Tree.get(data=hierarchies.to_newick(leaves), schema="newick")
+    taxa, found = (
+        map(tree.taxon_namespace.get_taxon, leaves.labels),
+        tree.phylogenetic_distance_matrix(),
+    )
+    taxa = list(taxa)
+    np.testing.assert_allclose([[found(a, b) for a in taxa] for b in taxa], leaves.distances())
+
+    whole = mc.read_graph(tmp_path / "tree.nwk")
+    built = mc.constructions.tree(whole)
+    assert [label for label, _ in built.nearest("b_c", 1)] == ["node 1"]
+    names = {text.get_text() for text in mc.plot.embedding(built, whole).axes[0].texts}
+    assert "g" in names and "node 1" not in names
+
+
+def test_a_space_with_too_little_room_draws_a_warning():
+    with pytest.warns(mc.MixcurvWarning, match="E1 has too little room"):
+        fit(DAG, "E1")
