@@ -13,6 +13,7 @@ from mixcurv._kernels.trainer import State
 from mixcurv._types import FilePath
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.optimize._coordinates import make_plan
 from mixcurv.optimize._settings import Settings
 from mixcurv.optimize._state import Snapshot
@@ -58,6 +59,8 @@ class Checkpoint:
     ) -> None:
         self._path, self.seed, self.settings = check_writable(path), seed, settings
         data = fingerprint(*graph._edges() if graph.has_edges else [graph._matrix])
+        if isinstance(graph, Hierarchy) and settings.objective == "hierarchy":
+            data += fingerprint(graph._parents.indptr, graph._parents.indices)
         self._call = {**arguments, "data": f"{graph.n_nodes}:{data}"}
         self._due = 0.0
         self.snapshot = self._read(path, graph.n_nodes) if self._path.exists() else None
