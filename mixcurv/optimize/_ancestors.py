@@ -100,7 +100,7 @@ def grow_from_roots(
     return _PLANAR_RATE if positions.shape[1] == 2 and HYPERBOLIC in plan.kinds else 1.0
 
 
-def _wedges(parents: csr_array, generations: list[IntArray], rng: Generator) -> FloatArray:
+def _wedges(parents: csr_array, generations: list[Any], rng: Generator) -> FloatArray:
     """Lay out a spanning tree in a Poincaré disk. In a plane, branches that cross never part."""
     count = parents.shape[0]
     above, sizes = np.full(count, count), np.ones(count + 1)  # the roots hang from one more node
