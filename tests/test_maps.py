@@ -32,7 +32,6 @@ def test_edges_join_each_row_to_its_nearest(form, metric):
     np.testing.assert_allclose(found, true * (is_near | is_near.T), atol=1e-9)
 
 
-@pytest.mark.extra  # only for the half minute that the index takes to compile
 def test_the_index_for_large_tables_finds_nearly_the_same_edges(monkeypatch):
     exact = mc.neighbor_graph(DIGITS).adjacency != 0
     monkeypatch.setattr(_features, "_EXACT_ROWS", 100)

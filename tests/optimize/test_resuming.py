@@ -18,6 +18,7 @@ from mixcurv.optimize import _checkpoint
 TREE = mc.graphs.tree(3, 3)
 
 
+@pytest.mark.filterwarnings("ignore:.*radius limit")  # a hurried deep tree may end there
 @pytest.mark.parametrize(
     ("graph", "objective"),
     [(TREE, "balanced"), (TREE, "map"), (mc.graphs.tree(2, 12), "distortion")],
