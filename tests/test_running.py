@@ -1,5 +1,6 @@
 """The package in the places where compiled code tends to fail: threads, forks, signals, caches."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -123,6 +124,7 @@ def ctrl_c_at(processor_time):
 @pytest.mark.parametrize("name", JOBS)
 def test_ctrl_c_stops_a_long_job_and_its_threads(name, results):
     long_inputs, before = inputs(True), set(threading.enumerate())
+    gc.collect()  # Python swallows a Ctrl-C that lands in the collector's callbacks
     pressed = time.process_time() + 0.7
     with pytest.raises(KeyboardInterrupt), ctrl_c_at(pressed):
         JOBS[name](long_inputs)
