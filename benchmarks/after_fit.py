@@ -140,7 +140,9 @@ def main():
     mc.statistics.k_means(warm, 2), mc.statistics.nearest_neighbors(warm)
     mc.statistics.principal_geodesics(warm), KMeans(2).fit(warm.points)
     graph = mc.datasets.load("wordnet")
-    wordnet = mc.embed(graph, "H2^5", seed=0, threads=threads, progress=False)
+    wordnet = mc.embed(
+        graph, "H2^5", objective="distortion", seed=0, threads=threads, progress=False
+    )
     chosen = np.random.default_rng(0).choice(len(wordnet), CLUSTERED_POINTS, replace=False)
 
     header("objective", "space", "fit, s", *(f"{count:,} new nodes" for count in NEW_NODES))

@@ -80,12 +80,12 @@ def run_geoopt(name: str, signature: str, steps: int, loss_name: str) -> tuple[C
 def run_mixcurv(name: str, signature: str) -> tuple[Curve, Curve, float]:
     """Give the default fit's progress, and the ends of fits of several lengths."""
     graph = mc.datasets.load(name)
-    mc.embed(graph, signature, steps=10, threads=1)
+    mc.embed(graph, signature, objective="distortion", steps=10, threads=1)
 
     def timed_fit(seed: int, **options: object) -> Curve:
         seen, began = [], time.process_time()
         mc.embed(
-            graph, signature, seed=seed, threads=1, **options,
+            graph, signature, objective="distortion", seed=seed, threads=1, **options,
             callback=lambda state: seen.append((time.process_time() - began, state.embedding)),
         )  # fmt: skip
         return [(at, mc.evaluate(emb, graph, threads=1).distortion) for at, emb in seen]

@@ -20,9 +20,9 @@ import mixcurv as mc
 from mixcurv._kernels.backend import select_backend
 from mixcurv.optimize._coordinates import default_radii
 from mixcurv.optimize._init import random_start
-from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._job import prepare
 from mixcurv.optimize._schedule import make_schedule
-from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._settings import DEFAULT_RATES, Settings
 from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import Targets
 
@@ -32,10 +32,16 @@ LOOP_STEPS, TORCH_STEPS = 2000, 50
 TORCH_DEVICE = "cpu" if config.ENABLE_CUDASIM else "cuda"
 
 
+def filled_targets(graph: mc.Graph, device: str) -> Targets:
+    targets = prepare(graph, "distortion", select_backend(device), 0).targets
+    targets.renew(0)
+    return targets
+
+
 def loop_rate(targets: Targets, steps: int) -> float:
     """Give the pairs a second of mixcurv's steps."""
     n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
-    settings = make_settings(n_nodes, "distortion", steps=steps)
+    settings = Settings("distortion", "adam", steps, DEFAULT_RATES["adam"], True)
     start = random_start(SPACE, default_radii(SPACE), n_nodes, rng)
     first = Snapshot.first(targets, settings, start)
     kernels = targets.backend.kernels("training")
@@ -111,7 +117,9 @@ def torch_rate(targets: Targets, steps: int) -> float:
 
 def whole_fit(graph: mc.Graph, device: str, steps: int | None) -> tuple[float, float]:
     began = time.perf_counter()
-    emb = mc.embed(graph, SPACE.signature, steps=steps, seed=0, device=device)
+    emb = mc.embed(
+        graph, SPACE.signature, objective="distortion", steps=steps, seed=0, device=device
+    )
     seconds = time.perf_counter() - began
     distortion = mc.evaluate(emb, graph, device=device).distortion
     np.testing.assert_allclose(distortion, mc.evaluate(emb, graph).distortion, rtol=1e-9)
@@ -131,9 +139,7 @@ def main() -> None:
     )  # fmt: skip
     for name in options.graphs:
         graph = load(name)
-        on_cpu, on_gpu = (
-            Targets(select_backend(device), graph, Objective(), 0) for device in ("cpu", "cuda")
-        )
+        on_cpu, on_gpu = (filled_targets(graph, device) for device in ("cpu", "cuda"))
         gpu = loop_rate(on_gpu, options.steps or LOOP_STEPS)
         cpu = loop_rate(on_cpu, options.steps or LOOP_STEPS)
         peer = torch_rate(on_cpu, options.steps or TORCH_STEPS)

@@ -24,11 +24,12 @@ from mixcurv._kernels.lanes import WIDTH, lane_sum
 from mixcurv._kernels.tiles import TILE, get
 from mixcurv.optimize._coordinates import default_radii
 from mixcurv.optimize._init import random_start
-from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._job import prepare
+from mixcurv.optimize._loss import BATCH
 from mixcurv.optimize._schedule import make_schedule
-from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._settings import DEFAULT_RATES, USUAL_STEPS, Settings
 from mixcurv.optimize._state import Snapshot
-from mixcurv.optimize._targets import BATCH, Targets
+from mixcurv.optimize._targets import Targets
 
 # Instructions that multiply, and others, as (for each coordinate, for the factor).
 MULTIPLIES = {"H": (2, 25), "S": (2, 18), "E": (2, 0)}
@@ -69,7 +70,7 @@ def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
 def some_steps(targets: Targets, space: mc.Space, batch: int) -> Callable[[], None]:
     """Prepare steps from the middle of a fit, with ``batch`` sources in each."""
     n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
-    settings = make_settings(n_nodes, "distortion")
+    settings = Settings("distortion", "adam", USUAL_STEPS, DEFAULT_RATES["adam"], True)
     start = random_start(space, default_radii(space), n_nodes, rng)
     first = Snapshot.first(targets, settings, start)
     fit = Trainer(targets.backend, start.plan, first.state, targets.table)
@@ -80,7 +81,8 @@ def some_steps(targets: Targets, space: mc.Space, batch: int) -> Callable[[], No
 
 if __name__ == "__main__":
     operands = np.ones((3, TILE, WIDTH), np.float32), np.float32(0.5)
-    targets = Targets(Backend("cpu", 1), mc.graphs.tree(2, 9), Objective(), 0)
+    targets = prepare(mc.graphs.tree(2, 9), "distortion", Backend("cpu", 1), 0).targets
+    targets.renew(0)
     spaces = [mc.Space(name) for name in sys.argv[1:] or ["H5xS5", "H2^5", "H10", "S10", "E10"]]
     loops = [lambda: multiply_only(*operands), lambda: multiply_and_add(*operands)]
     steps = [some_steps(targets, space, batch) for space in spaces for batch in (FEW, BATCH)]

@@ -2,7 +2,7 @@
 
     python benchmarks/quality.py [table1] [table2] [objectives] [auto] [recovery] [flat] [seeds]
 
-Scores are over all pairs. Every fit has the default settings and seed 0.
+Scores are over all pairs. Every fit has seed 0, and the objective "distortion" unless stated.
 """
 
 import argparse
@@ -54,8 +54,10 @@ KNOWN_PRODUCTS = {
 OTHER_GRAPHS = ["grqc", "diseasome", "phylogeny", "mammals", "game-of-thrones", "karate"]
 
 
-def scores(graph: mc.Graph, signature: str, seed: int = 0, **options: str) -> mc.Scores:
-    return mc.evaluate(mc.embed(graph, signature, seed=seed, **options), graph)
+def scores(
+    graph: mc.Graph, signature: str, seed: int = 0, objective: str = "distortion"
+) -> mc.Scores:
+    return mc.evaluate(mc.embed(graph, signature, seed=seed, objective=objective), graph)
 
 
 def row(*cells: object) -> None:
@@ -96,12 +98,12 @@ def objectives() -> None:
 
 def auto() -> None:
     header("", "chosen", "distortion", "best published", "cost, in fits of H5xS5")
-    mc.embed(mc.graphs.tree(), "auto", steps=10)  # compile
+    mc.embed(mc.graphs.tree(), "auto", objective="distortion", steps=10)  # compile
     for name, published in BEST_DISTORTION.items():
         graph, costs = mc.datasets.load(name), []
         for signature in ["H5xS5", "auto"]:
             began = time.process_time()
-            emb = mc.embed(graph, signature, seed=0, threads=1)
+            emb = mc.embed(graph, signature, objective="distortion", seed=0, threads=1)
             costs.append(time.process_time() - began)
         distortion = mc.evaluate(emb, graph).distortion
         row(

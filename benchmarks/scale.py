@@ -29,8 +29,10 @@ HERE = Path(__file__).resolve().parent
 MILLION = "1000000"
 # The data, the signature and the objective.
 PARTS = {
-    "wordnet": [("wordnet", "H2^5", objective) for objective in ["distortion", "neighbors"]],
-    "florida": [("florida", "H2^5", "distortion")],
+    "wordnet": [
+        ("wordnet", "H2^5", objective) for objective in ["distortion", "balanced", "neighbors"]
+    ],
+    "florida": [("florida", "H2^5", objective) for objective in ["distortion", "balanced"]],
     "million": [(MILLION, "H2^5", "distortion")],
     "huge": [("10000000", "H2^5", "distortion")],
     "neighbors": [(name, "H2^5", "neighbors") for name in [MILLION, "florida"]],
@@ -57,8 +59,8 @@ def measure(name: str, signature: str, objective: str, folder: str | None = None
     warnings.simplefilter("ignore")
     graph = load(name)
     mc.embed(mc.graphs.tree(), signature, objective=objective, steps=10)
-    if graph.n_nodes > 150_000 and objective == "distortion":  # whose table has a kernel of its own
-        mc.embed(load("150001"), "E1", steps=1)
+    if graph.n_nodes > 150_000:  # whose table has a kernel of its own
+        mc.embed(load("150001"), "E1", objective=objective, steps=1)
     seconds = []
     while sum(seconds) < 30:  # the best of several, where fits are short
         began = time.perf_counter()
@@ -89,7 +91,9 @@ def time_threads(name: str, signature: str) -> list[Any]:
     graph, seconds, points = load(name), np.full(2, np.inf), set()
     for threads in [1, 2] * 5:
         began = time.perf_counter()
-        emb = mc.embed(graph, signature, seed=0, threads=threads, progress=False)
+        emb = mc.embed(
+            graph, signature, objective="distortion", seed=0, threads=threads, progress=False
+        )
         seconds[threads - 1] = min(seconds[threads - 1], time.perf_counter() - began)
         points.add(emb.points.tobytes())
     return [*(f"{value:.2f}" for value in [*seconds, seconds[0] / seconds[1]]), len(points) == 1]

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from mixcurv._checks import require_memory
 from mixcurv._types import FilePath, Label
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _COPIES = 2.5  # of an array, while it is read and checked
 
 

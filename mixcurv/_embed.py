@@ -10,30 +10,20 @@ from mixcurv._checks import check_count, warn
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._kernels.notice import announcing
-from mixcurv._types import Device, FilePath, IntArray, Seed
+from mixcurv._types import Device, FilePath, Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._checkpoint import Checkpoint, fingerprint
 from mixcurv.optimize._coordinates import default_radii
-from mixcurv.optimize._diagnostics import warn_of_trouble
-from mixcurv.optimize._driver import Job, fit
-from mixcurv.optimize._init import known_rows, radii_in_units, random_start, warm_start
-from mixcurv.optimize._multistart import MultiStart
-from mixcurv.optimize._objectives import ObjectiveName
-from mixcurv.optimize._settings import (
-    WARM_RATE,
-    Optimizer,
-    check_neighbors,
-    default_steps,
-    make_settings,
-    read_data,
-    whole_seed,
-)  # fmt: skip
-from mixcurv.optimize._spreading import from_landmarks, start_settings
+from mixcurv.optimize._driver import fit
+from mixcurv.optimize._init import radii_in_units, random_start
+from mixcurv.optimize._job import Job, prepare
+from mixcurv.optimize._settings import Optimizer
 from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import require_fit_memory
-from mixcurv.selection._search import DEFAULT_TRIALS, candidate_spaces, default_dim, search
+from mixcurv.optimize.objectives import ObjectiveName
+from mixcurv.optimize.objectives.distances import DISTORTION
+from mixcurv.selection._search import DEFAULT_TRIALS, candidate_spaces, search
 
 _CALLBACKS = 20
 
@@ -63,7 +53,7 @@ def embed(
     signature: str | Space | None = None,
     *,
     dim: int | None = None,
-    objective: ObjectiveName = "distortion",
+    objective: ObjectiveName | None = None,
     neighbors: int | None = None,
     optimizer: Optimizer = "adam",
     steps: int | None = None,
@@ -88,10 +78,13 @@ def embed(
         A dense square array holds distances.
     signature : str or Space, optional
         Such as ``"H5xS5"``. A `Space` also gives the starting curvatures. ``"auto"`` lets
-        `select_signature` choose. Left out, it is the space of ``init``, or else ``"auto"``.
+        `select_signature` choose. Left out, it is the space of ``init``; or H2 for a map,
+        H8xS8 for links and H10 for a hierarchy; or else ``"auto"``.
     dim : int, optional
-        The dimension for ``"auto"``; 10 by default, and 2 for a map.
-    objective : str
+        The dimension, if no signature gives it. For ``"auto"`` the default is 10, but 2 for a map,
+        and 2 to 10 for measured pairs, by their number.
+    objective : str, optional
+        By default ``"balanced"`` for data with edges, and otherwise ``"distortion"``.
         ``"distortion"``, ``"squared_ratio"`` and ``"stress"`` are
         the means of abs(d/D − 1), abs((d/D)² − 1) and (d/D − 1)².
         ``"balanced"`` gives up a little distortion to rank each node's neighbours first, and
@@ -114,8 +107,9 @@ def embed(
     learn_curvature : bool
         If false, a `Space` keeps its curvatures, and a string gets radii of half the mean distance.
     init : Embedding or "random", optional
-        Points to start from, matched by label; other nodes start near those. By default the start
-        is the best of several short fits on a sample of the nodes.
+        Points to start from, matched by label, with all else that this objective learned of them.
+        Other nodes start near those. By default the start is the best of several short fits on a
+        sample of the nodes.
     seed : int or Generator, optional
         On the CPU, a seed gives the same points with any number of threads.
     callback : callable, optional
@@ -133,8 +127,8 @@ def embed(
     Returns
     -------
     Embedding
-        ``history`` has the batch's loss on distances, every 1 to 4 steps. ``info`` records the
-        settings, the seed and the device that ran.
+        ``history`` has the objective's loss on a step's pairs, every 1 to 4 steps. ``info`` records
+        the settings, the seed and the device that ran.
 
     Examples
     --------
@@ -143,45 +137,46 @@ def embed(
     >>> round(emb.distance(0, 3), 2), round(2 * np.pi * emb.space.factors[0].radius, 2)
     (3.0, 12.0)
     """
-    backend = select_backend(device, threads)
-    spaces, has_radii = _read_signature(signature, dim, init, objective)
-    number, graph = whole_seed(seed), read_data(data, objective)
-    largest = 0 if init == "random" else np.bincount(graph._components).max()
-    settings = make_settings(
-        graph.n_nodes, objective, optimizer, steps, learning_rate, learn_curvature, largest
-    )
-    if isinstance(init, Embedding) and learning_rate is None:
-        usual = default_steps(graph.n_nodes, objective, largest)
-        gentler = WARM_RATE * min(1, settings.steps / usual)
-        settings = replace(settings, learning_rate=gentler * settings.learning_rate)
-    neighbors = check_neighbors(neighbors, objective)
-    _check_callback(callback, callback_every)
-    distinct, rows = merge_coincident(graph)
-    known = known_rows(distinct, init) if isinstance(init, Embedding) else None
-    require_fit_memory(graph.n_nodes, max(space.ambient_dim for space in spaces))
+    _check_call(signature, init, callback, callback_every)
+    job = prepare(
+        data, objective, select_backend(device, threads), seed, neighbors=neighbors, steps=steps,
+        optimizer=optimizer, learning_rate=learning_rate, learn_curvature=learn_curvature,
+        init=init,
+    )  # fmt: skip
+    spaces, has_radii = _read_signature(job, signature, dim, init)
+    require_fit_memory(len(job.labels), max(space.ambient_dim for space in spaces))
 
-    saved, start_points = None, getattr(init, "points", np.empty(0))
+    saved = None
     if checkpoint is not None:
+        contents = "".join(fingerprint(*arrays) for arrays in job.objective.contents(job.graph))
         call = {
-            **asdict(settings),
-            "steps": steps and settings.steps,
-            "learning_rate": learning_rate and settings.learning_rate,
+            **asdict(job.settings),
+            "steps": steps and job.settings.steps,
+            "learning_rate": learning_rate and job.settings.learning_rate,
             "init": "embedding" if isinstance(init, Embedding) else init,
-            "init points": None if known is None else fingerprint(start_points[known], known < 0),
+            "init points": None,
             "signature": spaces[0].signature if len(spaces) == 1 else f"auto {spaces[0].dim}",
             "curvatures": list(spaces[0].curvatures) if has_radii else None,
-            "neighbors": neighbors,
-            "seed": None if seed is None else number,
+            "neighbors": job.neighbors,
+            "seed": None if seed is None else job.seed,
+            "data": f"{job.graph.n_nodes}:{contents}",
         }
-        saved = Checkpoint(checkpoint, distinct, call, number, settings)
-        number, settings = saved.seed, saved.settings
-    job = Job(backend, distinct, settings, neighbors, number)
+        former = {} if objective else {"objective": DISTORTION.name}
+        if isinstance(init, Embedding) and job.known is not None:
+            call["init points"] = fingerprint(init.points[job.known], job.known < 0)
+        elif signature is None:
+            former["signature"] = f"auto {dim or job.objective.search_dim(job.graph)}"
+        saved = Checkpoint(checkpoint, job.graph.n_nodes, call, former, job.seed, job.settings)
+        job = replace(job, seed=saved.seed, settings=saved.settings)
     with announcing(progress):
-        first = (saved and saved.snapshot) or _begin(job, spaces, has_radii, init, known, progress)
+        if saved and saved.snapshot:
+            first = saved.snapshot.resumed(job.targets)
+        else:
+            first = _begin(job, spaces, has_radii, init, progress)
 
     def result(snapshot: Snapshot) -> Embedding:
-        found = job.embedding(snapshot, rows, graph.labels, None if known is None else known >= 0)
-        if has_radii and not settings.learn_curvature:
+        found = job.result(snapshot)
+        if has_radii and not job.settings.learn_curvature:
             found.space = spaces[0]  # exactly, and not as float32 held it
         return found
 
@@ -192,28 +187,35 @@ def embed(
 
     every = (callback_every or -(-first.settings.steps // _CALLBACKS)) if callback else None
     last = fit(job.targets, first, progress=progress, checkpoint=saved, callback=watch, every=every)
-    warn_of_trouble(job.targets, last)
+    job.check(last)
     return result(last)
 
 
-def _read_signature(
-    signature: str | Space | None, dim: int | None, init: Any, objective: str
-) -> tuple[list[Space], bool]:
-    """Give the spaces to choose from, and whether their curvatures were set by the caller."""
-    is_warm = isinstance(init, Embedding)
-    if not (is_warm or init is None or (isinstance(init, str) and init == "random")):
+def _check_call(signature: Any, init: Any, callback: Any, every: int | None) -> None:
+    if not isinstance(signature, str | Space | None):
+        raise TypeError(f'signature must be a string such as "H5xS5" or a Space, not {signature!r}')
+    if not (isinstance(init, Embedding | None) or (isinstance(init, str) and init == "random")):
         raise TypeError(
             f'init must be an Embedding or "random", not this {type(init).__name__}; wrap points '
             "as mc.Embedding(space, points, labels)"
         )
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be a function of one FitState, not {callback!r}")
+    if every is not None and check_count("callback_every", every) and callback is None:
+        raise ValueError("callback_every goes with a callback")
+
+
+def _read_signature(
+    job: Job, signature: str | Space | None, dim: int | None, init: Any
+) -> tuple[list[Space], bool]:
+    """Give the spaces to choose from, and whether their curvatures were set by the caller."""
+    is_warm, dim = isinstance(init, Embedding), None if dim is None else check_count("dim", dim)
     if signature is None:
-        signature = init.space if is_warm else "auto"
-    if not isinstance(signature, str | Space):
-        raise TypeError(f'signature must be a string such as "H5xS5" or a Space, not {signature!r}')
+        signature = init.space if is_warm else job.objective.signature(dim)
     if isinstance(signature, str) and signature.strip().lower() == "auto":
         if is_warm:
             raise ValueError('signature="auto" cannot start from init, which has a space already')
-        return candidate_spaces(default_dim(objective) if dim is None else dim), False
+        return candidate_spaces(dim or job.objective.search_dim(job.graph)), False
     space = signature if isinstance(signature, Space) else Space(signature)
     if dim is not None and dim != space.dim:
         raise ValueError(f'{space.signature} has dimension {space.dim}; dim={dim} goes with "auto"')
@@ -228,22 +230,10 @@ def _read_signature(
     return [init.space if is_warm and not has_radii else space], has_radii or is_warm
 
 
-def _check_callback(callback: Any, every: int | None) -> None:
-    if not (callback is None or callable(callback)):
-        raise TypeError(f"callback must be a function of one FitState, not {callback!r}")
-    if every is not None and check_count("callback_every", every) and callback is None:
-        raise ValueError("callback_every goes with a callback")
-
-
 def _begin(
-    job: Job,
-    spaces: list[Space],
-    has_radii: bool,
-    init: Any,
-    known: IntArray | None,
-    progress: bool | None,
+    job: Job, spaces: list[Space], has_radii: bool, init: Any, progress: bool | None
 ) -> Snapshot:
-    targets, settings, space = job.targets, job.settings, spaces[0]
+    targets, objective, space = job.targets, job.objective, spaces[0]
     if len(spaces) > 1:
         chosen = search(job, spaces, DEFAULT_TRIALS, progress)[0].first_snapshot(job)
         if init is None:
@@ -251,20 +241,11 @@ def _begin(
         space = chosen.space
     rng = np.random.default_rng([job.seed, 4])
     radii = (
-        radii_in_units(space, targets.unit)
-        if has_radii
-        else default_radii(space, targets.objective.radii)
+        radii_in_units(space, targets.unit) if has_radii else default_radii(space, objective.radii)
     )
-    if known is not None:
-        start = warm_start(job.graph, targets.unit, space, init.points, known, rng)
-    elif init == "random":
-        start = random_start(space, radii, job.graph.n_nodes, rng)
-    else:
-        given = (
-            radii if has_radii or targets.objective.rows or not settings.learn_curvature else None
-        )
-        best = MultiStart(targets, start_settings(targets, settings), space.ambient_dim).best(
-            space, given
-        )
-        start = from_landmarks(targets, settings, best)
-    return Snapshot.first(targets, settings, start)
+    if init is None:
+        return job.begin(objective.start(targets, job.settings, space, radii, has_radii))
+    if init == "random":
+        return job.begin(random_start(space, radii, job.graph.n_nodes, rng))
+    moved = Embedding(space, init.points).with_model(init.model)  # to the caller's curvatures
+    return job.begin(job.warm_start(moved, rng))

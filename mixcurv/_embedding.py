@@ -9,17 +9,22 @@ from numpy.typing import ArrayLike
 
 from mixcurv._archive import Archive, check_writable, decode_labels, encode_labels, write_archive
 from mixcurv._checks import as_floats, check_choice, check_count, require_memory, warn
+from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.manifold import METRIC_CODES
 from mixcurv._labels import LabelIndex, as_label_list
+from mixcurv._result import Result, Scorer
 from mixcurv._tables import summary_html, write_csv
 from mixcurv._types import Device, FilePath, FloatArray, IntArray, Label, Metric
 from mixcurv.geometry import Space, _frames
 from mixcurv.geometry._mean import karcher_mean
-from mixcurv.geometry._models import ACCURATE_REACH, MODELS, Model
-from mixcurv.geometry._rows import refuse_overflow
+from mixcurv.geometry._models import ACCURATE_REACH
+from mixcurv.geometry._models import MODELS as COORDINATE_MODELS
+from mixcurv.geometry._models import Model as CoordinateModel
+from mixcurv.geometry._rows import as_points, refuse_overflow
+from mixcurv.models import MODELS, Biases, Horizons, Model
 
 
-class Embedding:
+class Embedding(Result):
     """A point of a product space for each label.
 
     Each parameter becomes an attribute of the same name. Iterating gives the labels, and ``len``
@@ -34,11 +39,13 @@ class Embedding:
     metric : {"l2", "l1", "min"}
         How the factors' distances combine.
     history : array_like, optional
-        The training loss over time.
+        The objective's loss over the fit.
     info : mapping, optional
         How the points were made. `embed` records its settings and the device that ran.
     bias : array_like, optional
         A number for each node, which a ``"links"`` fit adds to the log-odds of its pairs.
+    horizons : array_like, optional
+        In place of that, the distance within which a ``"hierarchy"`` fit has each node's ancestors.
 
     Examples
     --------
@@ -59,12 +66,13 @@ class Embedding:
         history: ArrayLike = (),
         info: Mapping[str, Any] | None = None,
         bias: ArrayLike | None = None,
+        horizons: ArrayLike | None = None,
     ) -> None:
         if not isinstance(space, Space):
             raise TypeError(f'space must be a Space, such as mc.Space("H2"), not {space!r}')
         check_choice("metric", metric, METRIC_CODES)
         self.space = space
-        self.points = space._points("points", points).copy()
+        self.points = as_points(space.layout, "points", points).copy()
         if self.points.ndim != 2:
             raise ValueError(f"points must have one row a label, not shape {self.points.shape}")
         if isinstance(labels, set | frozenset):
@@ -78,11 +86,35 @@ class Embedding:
         self.metric = metric
         self.history = as_floats("history", history)
         self.info = dict(info or {})
-        self.bias = None if bias is None else as_floats("bias", bias).copy()
-        if self.bias is not None and self.bias.shape != (len(self.labels),):
-            raise ValueError(f"bias must have a number for each label, not shape {self.bias.shape}")
-        self._horizons: FloatArray | None = None  # a hierarchy's ancestors lie within these
-        self._index = LabelIndex(self.labels)
+        self.index = LabelIndex(self.labels)
+        if bias is not None and horizons is not None:
+            raise ValueError("pass bias, for links, or horizons, for a hierarchy, but not both")
+        self.model = self._read_model({Biases.name: bias, Horizons.name: horizons})
+
+    def _read_model(self, arrays: Mapping[str, Any]) -> Model:
+        for name, model in MODELS.items():
+            if (given := arrays.get(name)) is not None:
+                if (values := as_floats(name, given)).shape != (len(self),):
+                    raise ValueError(
+                        f"{name} must have a number for each label, not shape {values.shape}"
+                    )
+                return model(values.copy())
+        return Model()
+
+    def with_model(self, model: Model) -> "Embedding":
+        """Complete a new embedding. :meta private:"""
+        self.model = model
+        return self
+
+    @property
+    def bias(self) -> FloatArray | None:
+        """Each node's bias after a ``"links"`` fit, and otherwise None."""
+        return self.model.values if isinstance(self.model, Biases) else None
+
+    @property
+    def horizons(self) -> FloatArray | None:
+        """Each node's horizon after a ``"hierarchy"`` fit, and otherwise None."""
+        return self.model.values if isinstance(self.model, Horizons) else None
 
     def __repr__(self) -> str:
         metric = "" if self.metric == "l2" else f", metric={self.metric!r}"
@@ -96,14 +128,11 @@ class Embedding:
         }
         return summary_html(f"Embedding of {len(self):,} points", facts, self.labels)
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
     def __iter__(self) -> Iterator[Label]:
         return iter(self.labels)
 
     def __contains__(self, label: Label) -> bool:
-        return label in self._index
+        return label in self.index
 
     def __getitem__(self, label: Label) -> FloatArray:
         """Give the point of one label."""
@@ -112,29 +141,23 @@ class Embedding:
                 f"expected one label, not a {type(label).__name__}; .points has every row, and "
                 "statistics.nearest_neighbors takes many labels, or points"
             )
-        return self.points[self._index[label]].copy()
+        return self.points[self.index[label]].copy()
 
-    def distance(self, a: Label, b: Label) -> float:
-        """Give the distance between two labels, in the data's units."""
-        return float(self.space.distance(self[a], self[b], metric=self.metric))
+    def pair_distances(self, a: IntArray, b: IntArray) -> FloatArray:
+        """:meta private:"""
+        return self.space.distance(self.points[a], self.points[b], metric=self.metric)
 
-    def distances(
-        self,
-        sources: Iterable[Label] | None = None,
-        *,
-        labels: Iterable[Label] | None = None,
-        device: Device = "cpu",
-        threads: int | None = None,
-    ) -> FloatArray:
-        """Give a row of distances to every point, for each source or for all of them.
+    def scorer(self, backend: Backend, rows: IntArray) -> Scorer:
+        """:meta private:"""
+        layout, metric = self.space.layout, METRIC_CODES[self.metric]
+        return (
+            backend.kernels("scores").PointScorer(backend, layout, metric, self.points[rows]).score
+        )
 
-        As in `Graph.distances`, an integer is a row in ``sources``, and a label in ``labels``.
-        """
-        return self._distance_rows(self._index.source_rows(sources, labels), device, threads)
-
-    def _distance_rows(
+    def distance_rows(
         self, rows: IntArray, device: Device = "cpu", threads: int | None = None
     ) -> FloatArray:
+        """:meta private:"""
         require_memory(8.0 * len(rows) * len(self), f"{len(rows):,} rows", "pass fewer sources")
         return self.space.pairwise_distances(
             self.points[rows], self.points, metric=self.metric, device=device, threads=threads
@@ -147,7 +170,7 @@ class Embedding:
     def _nearest_to(
         self, point: FloatArray, k: int, without: list[Label]
     ) -> list[tuple[Label, float]]:
-        excluded = set(self._index.rows(without).tolist())
+        excluded = set(self.index.rows(without).tolist())
         count = min(check_count("k", k) + len(excluded), len(self))
         distances = self.space.pairwise_distances(point, self.points, metric=self.metric)
         near = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
@@ -156,11 +179,12 @@ class Embedding:
         return [(self.labels[row], float(distances[row])) for row in kept]
 
     @cached_property
-    def _mean(self) -> FloatArray:
+    def mean(self) -> FloatArray:
+        """:meta private:"""
         if not len(self):
             raise ValueError("an embedding without points has no mean")
         # Where several means tie, any of them serves as a point of view.
-        return karcher_mean(self.space._layout, self.points).point
+        return karcher_mean(self.space.layout, self.points).point
 
     def tangent_features(self) -> FloatArray:
         """Give flat coordinates for any ordinary model: the points' logarithms at their mean.
@@ -175,15 +199,15 @@ class Embedding:
         array([[-1.571],
                [ 1.571]])
         """
-        return _frames.normal_coordinates(self.space._layout, self._mean, self.points)
+        return _frames.normal_coordinates(self.space.layout, self.mean, self.points)
 
     def similarity(self, a: Label, b: Label) -> float:
         """Give the cosine of the angle between two labels, as seen from the mean.
 
         It is 0 for a label that lies exactly at the mean.
         """
-        pair = self.points[self._index.rows([a, b])]
-        first, second = _frames.normal_coordinates(self.space._layout, self._mean, pair)
+        pair = self.points[self.index.rows([a, b])]
+        first, second = _frames.normal_coordinates(self.space.layout, self.mean, pair)
         lengths = np.linalg.norm(first) * np.linalg.norm(second)
         return float(np.clip(first @ second / lengths, -1, 1)) if lengths else 0.0
 
@@ -201,7 +225,7 @@ class Embedding:
         [('queen', 0.0)]
         """
         midpoint = self.space.geodesic(self[b], self[c], 0.5)
-        ideal = _frames.reflect(self.space._layout, midpoint, self[a][None])[0]
+        ideal = _frames.reflect(self.space.layout, midpoint, self[a][None])[0]
         return self._nearest_to(ideal, k, without=[a, b, c])
 
     def recentered(self, label: Label | None = None) -> "Embedding":
@@ -217,32 +241,27 @@ class Embedding:
         array([[ 1.667, -1.333],
                [ 1.   ,  0.   ]])
         """
-        moved = self._recentered(label)
-        if (reach := _frames.reach(self.space._layout, moved.points)) > ACCURATE_REACH:
+        points = _frames.recenter(
+            self.space.layout, self.mean if label is None else self[label], self.points
+        )
+        refuse_overflow(points, "choose a centre nearer to the mean")
+        if (reach := _frames.reach(self.space.layout, points)) > ACCURATE_REACH:
             warn(
                 f"points now lie up to {reach:.3g} radii from the origin, where float64 blurs the "
                 "distances between near ones; measure those in the original embedding"
             )
-        return moved
-
-    def _recentered(self, label: Label | None) -> "Embedding":
-        center = self._mean if label is None else self[label]
-        points = _frames.recenter(self.space._layout, center, self.points)
-        refuse_overflow(points, "choose a centre nearer to the mean")
-        moved = Embedding(
-            self.space, points, self.labels, self.metric,
-            history=self.history, info=self.info, bias=self.bias,
-        )  # fmt: skip
-        moved._horizons = self._horizons
-        return moved
+        return Embedding(
+            self.space, points, self.labels, self.metric, history=self.history, info=self.info
+        ).with_model(self.model)
 
     def to_csv(
-        self, path: FilePath, *, model: Model | Literal["ambient", "tangent"] = "ambient"
+        self, path: FilePath, *, model: CoordinateModel | Literal["ambient", "tangent"] = "ambient"
     ) -> None:
         """Write a header, then each label with its coordinates, in UTF-8 and at full precision.
 
-        The column ``H0_2`` is coordinate 2 of factor 0, which is hyperbolic. A label that a
-        spreadsheet would run as a formula gets a leading apostrophe. Curvatures are not written.
+        The column ``H0_2`` is coordinate 2 of factor 0, which is hyperbolic. Any ``bias`` or
+        ``horizon`` comes last. A label that a spreadsheet would run as a formula gets a leading
+        apostrophe. Curvatures are not written.
 
         Parameters
         ----------
@@ -253,7 +272,7 @@ class Embedding:
             curvature K, the ball of ``"poincare"`` has radius 1/√−K. ``"unit_poincare"`` gives the
             unit ball that gensim and geoopt expect, whose distances are √−K times the true ones.
         """
-        check_choice("model", model, ["ambient", "tangent", *MODELS])
+        check_choice("model", model, ["ambient", "tangent", *COORDINATE_MODELS])
         check_writable(path)
         if model == "ambient":
             table = self.points
@@ -266,16 +285,17 @@ class Embedding:
             for position, factor in enumerate(self.space.factors)
             for axis in range(factor.ambient_dim if model == "ambient" else factor.dim)
         ]
-        if self.bias is not None:
-            columns, table = [*columns, "bias"], np.c_[table, self.bias]
+        if self.model.column:
+            columns, table = [*columns, self.model.column], np.c_[table, self.model.values]
         rows = ([label, *row.tolist()] for label, row in zip(self.labels, table, strict=True))
         write_csv(path, ["label", *columns], rows)
 
     def save(self, path: FilePath) -> None:
         """Write a file that `load` reads. An earlier file stays whole if this one fails."""
-        write_archive(path, self._to_archive())
+        write_archive(path, self.to_archive())
 
-    def _to_archive(self) -> Archive:
+    def to_archive(self) -> Archive:
+        """:meta private:"""
         header = {
             "signature": self.space.signature,
             "metric": self.metric,
@@ -287,10 +307,8 @@ class Embedding:
             "curvatures": np.array(self.space.curvatures),
             "history": self.history,
         }
-        if self.bias is not None:
-            arrays["bias"] = self.bias
-        if self._horizons is not None:
-            arrays["horizons"] = self._horizons
+        if self.model.name:
+            arrays[self.model.name] = self.model.values
         return Archive("embedding", header, arrays)
 
 
@@ -311,8 +329,5 @@ def embedding_from_archive(archive: Archive) -> Embedding:
         header["metric"],
         history=arrays["history"],
         info=header["info"],
-        bias=arrays.get("bias"),
     )
-    if "horizons" in arrays:
-        embedding._horizons = as_floats("horizons", arrays["horizons"]).reshape(len(embedding))
-    return embedding
+    return embedding.with_model(embedding._read_model(arrays))

@@ -10,6 +10,10 @@ from mixcurv._checks import warn
 from mixcurv._types import IntArray, Label
 
 
+class MadeUpLabel(str):
+    """The label of a node that its file left nameless. Pictures do not show it."""
+
+
 class LabelIndex(dict[Label, int]):
     """Each label's row, with errors that say what went wrong."""
 

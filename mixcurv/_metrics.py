@@ -1,30 +1,25 @@
 """How faithful an embedding is."""
 
-import inspect
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from mixcurv._checks import as_floats, check_count
-from mixcurv._embedding import Embedding
+from mixcurv._checks import check_count
 from mixcurv._kernels import scores
-from mixcurv._kernels.backend import Backend, select_backend, spans
-from mixcurv._kernels.manifold import METRIC_CODES
+from mixcurv._kernels.backend import select_backend, spans
 from mixcurv._labels import covering_rows
+from mixcurv._result import ResultLike, as_result
 from mixcurv._types import Device, FloatArray, IntArray, Seed
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._derived import nearest_in_rows
+from mixcurv.graphs._graph import neighbor_count
+from mixcurv.graphs._sources.matrix import nearest_in_rows
 
 _EXACT_NODES = 10_000  # all pairs of this many take about a second
 _SAMPLED_SOURCES = 1024  # a standard error of about 1% of the distortion
 _BLOCK_PAIRS = 2**21
 _LEAST_BLOCK_SOURCES = 64  # as many as share one breadth-first pass
-
-_Scorer = Callable[[IntArray, FloatArray, IntArray, IntArray], FloatArray]
 
 
 @dataclass(frozen=True)
@@ -73,7 +68,7 @@ class Scores:
 
 
 def evaluate(
-    result: Any,
+    result: ResultLike,
     data: GraphLike,
     *,
     neighbors: int | None = None,
@@ -84,8 +79,8 @@ def evaluate(
 ) -> Scores:
     """Score an embedding against the data's distances, without an n × n array.
 
-    Pairs at distance zero or with no path count in no score. In mAP, ties count against the
-    embedding, and nodes without neighbours are skipped.
+    Pairs at distance zero, with no path or with no measurement count in no score. In mAP, ties
+    count against the embedding, and nodes without neighbours are skipped.
 
     Parameters
     ----------
@@ -115,16 +110,7 @@ def evaluate(
     Scores(distortion=0.5, worst_case_distortion=4, map=0.5417)
     """
     backend = select_backend(device, threads)
-    if isinstance(data, Embedding):
-        raise TypeError("evaluate takes the embedding first and the data second")
-    if not (hasattr(result, "labels") and hasattr(result, "distances")):
-        raise TypeError(
-            "evaluate takes an embedding first, or anything with labels and distances(sources), "
-            f"not a {type(result).__name__}"
-            + "; pass its .embedding"
-            * hasattr(result, "embedding")
-        )
-    graph = as_graph(data)
+    points, graph = as_result(result, data), as_graph(data)
     if neighbors is not None:
         check_count("neighbors", neighbors)
     default = graph.n_nodes if graph.n_nodes <= _EXACT_NODES else _SAMPLED_SOURCES
@@ -132,49 +118,22 @@ def evaluate(
     # A stream of its own, so that a fit with the same seed did not train on these very sources.
     order = np.random.default_rng(seed).spawn(1)[0].permutation(graph.n_nodes)
     chosen = np.sort(order[:count])
-    score = _scorer(backend, result, graph)
+    score = points.scorer(backend, covering_rows(points.labels, graph.labels))
     block_sources = min(len(chosen), max(_LEAST_BLOCK_SOURCES, _BLOCK_PAIRS // graph.n_nodes))
     blocks, buffer = [], np.empty((block_sources, graph.n_nodes))
     for part in spans(len(chosen), block_sources):
         true = buffer[: len(chosen[part])]
-        graph._fill_distances(backend, chosen[part], true)
+        graph.source.fill(backend, chosen[part], true)
         blocks.append(score(chosen[part], true, *_neighbors(graph, chosen[part], true, neighbors)))
     return _summarise(np.concatenate(blocks), graph.n_nodes)
 
 
-def check_result(result: Any) -> None:
-    if isinstance(result, Graph) or not hasattr(result, "distances"):
-        raise TypeError(
-            f"expected an embedding first, and the data second, not a {type(result).__name__}"
-        )
-
-
-def rows_of(result: Any, rows: IntArray, **options: Any) -> FloatArray:
-    """Give rows of a result's distances, by a way that cannot mistake them for labels."""
-    return getattr(result, "_distance_rows", result.distances)(rows, **options)
-
-
-def _scorer(backend: Backend, result: Any, graph: Graph) -> _Scorer:
-    rows = covering_rows(result.labels, graph.labels)
-    kernels = backend.kernels("scores")
-    if isinstance(result, Embedding):
-        layout, metric = result.space._layout, METRIC_CODES[result.metric]
-        return kernels.PointScorer(backend, layout, metric, result.points[rows]).score
-    accepted = inspect.signature(result.distances).parameters
-    options = {name: getattr(backend, name) for name in ("device", "threads") if name in accepted}
-
-    def score(sources: IntArray, true: FloatArray, *neighbors: IntArray) -> FloatArray:
-        embedded = np.asarray(rows_of(result, rows[sources], **options))
-        if embedded.shape != (len(sources), len(result.labels)):
-            raise ValueError(
-                f"distances(sources) must give a row of {len(result.labels):,} for each of "
-                f"{len(sources):,} sources, not shape {embedded.shape}"
-            )
-        embedded = embedded.take(rows, axis=1)
-        embedded[np.isinf(true)] = 0  # unscored, and perhaps infinite here too
-        return kernels.score_rows(backend, as_floats("distances", embedded), true, *neighbors)
-
-    return score
+def neighbor_precision(result: ResultLike, graph: Graph, k: int | None, threads: int) -> float:
+    """Give the mAP of the neighbours that a fit goes by, from a sample of the sources."""
+    k = neighbor_count(graph, k)
+    return (
+        evaluate(result, graph, neighbors=k, sources=_SAMPLED_SOURCES, threads=threads).map or 0.0
+    )
 
 
 def _neighbors(
@@ -183,7 +142,7 @@ def _neighbors(
     """List each source's neighbours, as the offsets and columns of a sparse matrix."""
     if k is not None:
         owners, columns = nearest_in_rows(true, k)
-    elif not graph._has_edges:
+    elif graph.adjacency is None:
         owners = columns = np.empty(0, np.int64)
     else:
         owners, columns = graph.adjacency[sources].tocoo().coords

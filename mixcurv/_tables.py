@@ -32,6 +32,11 @@ def _cell(label: Label) -> Label:
     return f"'{label}" if isinstance(label, str) and _FORMULA.match(label) else label
 
 
+def printable(label: Label) -> str:
+    """Spell out the tabs, line ends and escape codes that a terminal would obey."""
+    return "".join(x if x.isprintable() else repr(x)[1:-1] for x in str(label))
+
+
 @contextlib.contextmanager
 def write_text(path: FilePath) -> Iterator[TextIO]:
     """Write UTF-8, compressed if the file's name says so."""

@@ -255,7 +255,7 @@ def load(name: str, *, weights: Weights = None) -> Graph:
     ----------
     name : str
         One of `names`.
-    weights : {"length", "strength", "ignore"}, optional
+    weights : {"length", "strength", "measured", "ignore"}, optional
         Overrides the data set's own reading: lengths for ``"phylogeny"``, strengths for
         ``"game-of-thrones"``, and no weights for the other graphs.
 

@@ -15,8 +15,8 @@ from mixcurv._labels import as_label_list
 from mixcurv._types import Device, FloatArray, IntArray
 from mixcurv.geometry import Space, _frames
 from mixcurv.graphs import Graph, as_graph, neighbor_graph
-from mixcurv.optimize._neighborhoods import affinities
-from mixcurv.optimize._objectives import OBJECTIVES, ObjectiveName
+from mixcurv.optimize.objectives import OBJECTIVES, ObjectiveName
+from mixcurv.optimize.objectives.maps import affinities
 
 __all__ = ["Embedder"]
 
@@ -86,17 +86,14 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self._index = NearestNeighbors(n_neighbors=k, metric=self.metric)
         if self.metric == "precomputed":
             graph = as_graph(table, weights="length")
-            if not graph._has_edges and getattr(OBJECTIVES.get(self.objective), "pairs", None):
+            known = OBJECTIVES.get(self.objective)
+            if graph.adjacency is None and known and known.takes_neighbors:
                 neighbors = k
         else:
             graph = neighbor_graph(table, k, metric=self.metric, seed=seed, threads=self.threads)
             self._index.fit(table)
         if hasattr(X, "iloc") and X.index.is_unique:
-            graph = Graph(
-                as_label_list(X.index),
-                graph.adjacency if graph._has_edges else graph._matrix,
-                graph._features,
-            )
+            graph = Graph(as_label_list(X.index), graph.source)
         self.embedding_ = embed(
             graph, self.signature, objective=self.objective, neighbors=neighbors,
             steps=self.steps, seed=seed, device=self.device, threads=self.threads,
@@ -115,7 +112,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         distances, rows = self._nearest(table)
         fitted = self.embedding_
         points = _mode(fitted.space, fitted.points[rows], distances)
-        return _frames.normal_coordinates(fitted.space._layout, fitted._mean, points)
+        return _frames.normal_coordinates(fitted.space.layout, fitted.mean, points)
 
     def _nearest(self, table: Any) -> tuple[FloatArray, IntArray]:
         if self.metric != "precomputed":

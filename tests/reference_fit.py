@@ -89,8 +89,8 @@ def change_radius(space, points, index, log_change):
     return changed, np.hstack(parts)
 
 
-def ranking_loss(space, points, is_link, thresholds, weight, margin, fade, repulsion):
-    """Give the sum over nodes of the ranking loss, as book/objectives.md writes it."""
+def ranking_costs(ratios, is_link, margin, fade, repulsion):
+    """Give what each pair costs its first node, as book/objectives.md writes it."""
 
     def slope(y, linked):
         force = 1 + fade * max(y, 0) if linked else repulsion
@@ -101,9 +101,13 @@ def ranking_loss(space, points, is_link, thresholds, weight, margin, fade, repul
         corners = [-margin, min(excess, 0), min(excess, margin), excess]
         return sum(quad(slope, *ends, args=(linked,))[0] for ends in pairwise(corners))
 
+    return np.vectorize(cost)(ratios, is_link) * (1 - np.eye(len(ratios)))
+
+
+def ranking_loss(space, points, is_link, thresholds, weight, *shape):
     degrees, ratios = is_link.sum(axis=1), distances(space, points) / thresholds[:, None]
-    costs = np.vectorize(cost)(ratios, is_link) * (1 - np.eye(len(points)))
-    return weight * (1 + degrees.mean()) * (costs.sum(axis=1) / degrees).sum()
+    costs = ranking_costs(ratios, is_link, *shape)
+    return weight * np.sqrt(1 + degrees.mean()) * (costs.sum(axis=1) / degrees).sum()
 
 
 def gradient(space, points, total):

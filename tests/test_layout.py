@@ -17,8 +17,10 @@ LAYERS = [
     "_embed _add_nodes",
     "selection",
     "optimize",
-    "_metrics",
     "_embedding",
+    "models",
+    "_metrics",
+    "_result",
     "datasets",
     "graphs",
     "geometry",
@@ -77,3 +79,18 @@ def test_one_module_alone_uses_numbas_private_parts():
     private = re.compile(r"numba\.(core|cpython|np)\b|\b_nrt\b")
     users = [path.name for path in PACKAGE.rglob("*.py") if private.search(path.read_text("utf-8"))]
     assert users == ["internals.py"]
+
+
+def test_no_package_reads_a_private_attribute_that_another_defines():
+    defined, read = {}, []
+    for path in PACKAGE.rglob("*.py"):
+        package = path.relative_to(PACKAGE).parts[0]
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.FunctionDef):
+                defined.setdefault(node.name, set()).add(package)
+            elif isinstance(node, ast.Attribute) and re.match("_(?!replace$)[a-z]", node.attr):
+                if getattr(node.value, "id", None) == "self":
+                    defined.setdefault(node.attr, set()).add(package)
+                else:
+                    read.append((package, node.attr))
+    assert [(own, name) for own, name in read if own not in defined.get(name, {own})] == []

@@ -1,6 +1,7 @@
 """What releases must keep. Each line of public_interface.txt is one promise.
 
-Run this file as a script to add the promises of a new feature. Never change or remove a line.
+Run this file as a script to add the promises of a new feature. A line goes only with an upgrade
+step in book/changelog.md.
 """
 
 import argparse
@@ -11,11 +12,14 @@ import typing
 from pathlib import Path
 
 import mixcurv as mc
+from mixcurv._result import Result
 from mixcurv.cli import make_parser
 
 PROMISES = Path(__file__).with_name("public_interface.txt")
 CONSTRUCTED_BY_USERS = {"Embedder", "Space", "Embedding", "Corpus"}
 PROTOCOLS = {"__len__", "__iter__", "__contains__", "__getitem__"}
+# Shared among the package's own modules. Methods say so in their docstrings.
+INTERNAL = {"index", "model", "source"}
 # Attributes that are set in __init__ show only on an instance.
 INSTANCES = {
     "Embedding": lambda: mc.Embedding(mc.Space("E1"), [[0]]),
@@ -52,16 +56,20 @@ def call_promises(name, function):
             yield f"{name} takes {parameter.name}={value!r}"
 
 
+def is_marked_private(member):
+    return ":meta private:" in (member.__doc__ or "")
+
+
 def class_promises(name, cls):
     yield f"{name} is a class"
     for base in cls.__bases__:
-        if base is not object:
+        if base not in (object, Result):
             yield f"{name} is a {base.__name__}"
     if cls.__name__ in CONSTRUCTED_BY_USERS:
         yield from call_promises(name, cls.__init__)
     if issubclass(cls, tuple):
         yield f"{name} unpacks as {', '.join(cls._fields)}"
-    members = dict(vars(cls))
+    members = {**(vars(Result) if issubclass(cls, Result) else {}), **vars(cls)}
     if dataclasses.is_dataclass(cls):
         members |= dict.fromkeys(field.name for field in dataclasses.fields(cls))
     if cls.__name__ in INSTANCES:
@@ -69,7 +77,7 @@ def class_promises(name, cls):
     for member, value in members.items():
         if member in PROTOCOLS:
             yield f"{name}.{member}"
-        elif not member.startswith("_"):
+        elif not (member.startswith("_") or member in INTERNAL or is_marked_private(value)):
             is_method = inspect.isfunction(value)
             yield from (
                 call_promises(f"{name}.{member}", value) if is_method else [f"{name}.{member}"]

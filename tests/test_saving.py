@@ -79,7 +79,7 @@ def test_an_embedding_keeps_its_history_and_info_even_of_numpy_values(path):
 def test_a_file_is_plain_arrays_under_exactly_the_name_given(result, tmp_path):
     result.save(tmp_path / "no suffix")
     with np.load(tmp_path / "no suffix", allow_pickle=False) as members:
-        assert members["format_version"] == 2
+        assert members["format_version"] == 3
         assert json.loads(members["header"].tobytes())["labels"][:3] == LABELS[:3]
         assert all(members[name].dtype != object for name in members)
 
@@ -283,7 +283,7 @@ def test_a_foreign_file_is_refused(contents, path):
         mc.load(path)
 
 
-@pytest.mark.parametrize("change", [{"format_version": 3, "header": None}, {"kind": "atlas"}])
+@pytest.mark.parametrize("change", [{"format_version": 4, "header": None}, {"kind": "atlas"}])
 def test_a_file_from_a_later_release_asks_for_that_release(change, path):
     make("embedding").save(path)
     rewrite(path, **change)

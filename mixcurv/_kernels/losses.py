@@ -3,6 +3,7 @@
 Every objective has the loss on distances, at a weight that may be 0, and at most one more *term*.
 A term is a named tuple of its settings at one step. Its method ``slopes(distance, pair)`` gives
 the loss's slope in d, and how hard the pair presses the node's own threshold outwards.
+``loss(distance, pair)`` gives what the pair costs the node, for the fit's history.
 Thresholds move only if the term has a field ``threshold_rate``.
 """
 
@@ -21,6 +22,7 @@ from mixcurv._kernels.elementary import (
     ZERO,
     clamp,
     inverse_sqrt,
+    log1p,
     maximum,
     minimum,
     rough_exp,
@@ -34,6 +36,7 @@ from mixcurv._kernels.trainer import (
     NODE_WEIGHT,
     PAIRS,
     STRANGER,
+    TERM_LOSS,
     THRESHOLD_SLOPE,
     Controls,
 )  # fmt: skip
@@ -99,6 +102,13 @@ class Ranking(NamedTuple):
         slope += back * get(pair.partner, NODE_WEIGHT) * get(pair.partner, INVERSE_THRESHOLD)
         return slope, pressure
 
+    def loss(self, distance: Real, pair: Pair) -> Real:
+        """Count the pairs on the wrong side of the threshold, of which the hinge is a soft form."""
+        weight = self.listed_weight if pair.is_listed else self.sampled_weight
+        excess = (TWO * pair.link - ONE) * (distance * get(pair.own, INVERSE_THRESHOLD) - ONE)
+        is_wrong = (pair.inverse > ZERO) & (excess > ZERO)
+        return where(is_wrong, weight, ZERO) * get(pair.own, NODE_WEIGHT)
+
 
 @shared
 def _pressure(term: Ranking, distance: Real, link: Real, chart: Table) -> Real:
@@ -132,6 +142,12 @@ class Map(NamedTuple):
         own = crowding * get(pair.own, INVERSE_THRESHOLD)
         return (own + crowding * get(pair.partner, INVERSE_THRESHOLD)) * (ZERO - decline), own
 
+    def loss(self, distance: Real, pair: Pair) -> Real:
+        chance = get(pair.own, INVERSE_THRESHOLD) / (ONE + distance * distance * self.inverse_area)
+        if pair.is_listed:
+            return _log(chance) * pair.link * -self.attraction
+        return where(is_stranger(distance, pair), chance * self.repulsion, ZERO)
+
 
 class Links(NamedTuple):
     """The logistic loss of a link y at log-odds s = log t + log t′ − cd: log(1 + eˢ) − ys.
@@ -152,6 +168,10 @@ class Links(NamedTuple):
         surprise = _surprise(self, distance, pair, chance, pair.link) * get(pair.own, NODE_WEIGHT)
         return surprise * self.steepness, surprise
 
+    def loss(self, distance: Real, pair: Pair) -> Real:
+        against = get(pair.own, INVERSE_THRESHOLD) * get(pair.partner, INVERSE_THRESHOLD)
+        return HALF * _logistic_loss(self, distance, pair, against)  # the partner has the rest
+
 
 class Ancestry(NamedTuple):
     """`Links` with a direction: the log-odds that a partner is an ancestor are log t − cd."""
@@ -169,6 +189,27 @@ class Ancestry(NamedTuple):
         own = _surprise(self, distance, pair, chance, pair.link) * get(pair.own, NODE_WEIGHT)
         other = _surprise(self, distance, pair, back, pair.link_back)
         return (own + other * get(pair.partner, NODE_WEIGHT)) * self.steepness, own
+
+    def loss(self, distance: Real, pair: Pair) -> Real:
+        cost = _logistic_loss(self, distance, pair, get(pair.own, INVERSE_THRESHOLD))
+        return cost * get(pair.own, NODE_WEIGHT)
+
+
+@shared
+def _log(value: Real) -> Real:
+    size = log1p(maximum(value, ONE / maximum(value, TINY)) - ONE)
+    return where(value > ONE, size, ZERO - size)
+
+
+@shared
+def _logistic_loss(term: Term, distance: Real, pair: Pair, against: Real) -> Real:
+    """Split log(1 + eˢ) − ys between strangers and listed pairs, as the slope is."""
+    odds = ONE / maximum(against * rough_exp(distance * term.steepness), TINY)
+    most = term.cap / (ONE - term.cap)
+    capped = log1p(minimum(odds, most)) + log1p(maximum(odds / most - ONE, ZERO)) * term.cap
+    if pair.is_listed:
+        return (log1p(odds) - _log(odds) * pair.link - capped) * term.listed_weight
+    return where(is_stranger(distance, pair), capped * term.stranger_weight, ZERO)
 
 
 @shared
@@ -193,6 +234,15 @@ def _choose_slopes(self: Any, distance: Any, pair: Any) -> Any:
     return self.instance_class.slopes
 
 
+def _loss(self: Term, distance: Real, pair: Pair) -> Real:
+    return self.loss(distance, pair)
+
+
+@overload(_loss, jit_options=INLINE, strict=False)
+def _choose_loss(self: Any, distance: Any, pair: Any) -> Any:
+    return self.instance_class.loss
+
+
 @shared
 def pair_slope(squared: Real, pair: Pair, controls: Controls, term: Term, sums: Table) -> Real:
     """Give the whole loss's slope in d², times the pair's share."""
@@ -203,6 +253,8 @@ def pair_slope(squared: Real, pair: Pair, controls: Controls, term: Term, sums: 
         more, pressure = _slopes(term, distance, pair)
         add(sums, THRESHOLD_SLOPE, pressure * pair.share)
         slope += more
+        if controls.is_measuring > ZERO:
+            add(sums, TERM_LOSS, _loss(term, distance, pair) * pair.share)
     return slope * inverse_distance * (HALF * pair.share)
 
 

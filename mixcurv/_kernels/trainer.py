@@ -16,7 +16,7 @@ INVERSE_THRESHOLD, NODE_WEIGHT, CHART_HEAD = range(3)
 CONFORMAL, DRIFT, BALL_HEAD = range(3)
 # Rows of the sums that a node gathers from its partners in one step. Three runs of rows follow:
 # a factor's derivative in log radius, its pull along the node's own position, and the gradient.
-LOSS, PAIRS, THRESHOLD_SLOPE, SUMS_HEAD = range(4)
+LOSS, PAIRS, TERM_LOSS, THRESHOLD_SLOPE, SUMS_HEAD = range(5)
 # Rows of the two tables of `State.pack`.
 MOBILITY, SECOND_MOMENT, THRESHOLD, THRESHOLD_MOMENT, WEIGHT, MOMENTUM = range(6)
 RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, RADIUS_STEP = range(4)

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from mixcurv import DeviceError, MixcurvWarning, __version__
 from mixcurv._archive import descriptor
 from mixcurv._kernels.notice import announcing
+from mixcurv._tables import printable
 from mixcurv.cli import curvature, embed, links, words
 from mixcurv.cli._options import spell_as_options
 
@@ -27,7 +28,7 @@ _INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 def _report(kind: str, message: object) -> None:
     line = " ".join(spell_as_options(str(message) or repr(message)).splitlines())
-    print(f"mixcurv: {kind}: {line}", file=sys.stderr)
+    print(f"mixcurv: {kind}: {printable(line)}", file=sys.stderr)
 
 
 class _Parser(argparse.ArgumentParser):

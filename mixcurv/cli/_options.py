@@ -6,7 +6,10 @@ import shlex
 from pathlib import Path
 
 from mixcurv import Graph, as_graph, datasets
+from mixcurv.graphs._build import WEIGHTS
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy
+from mixcurv.graphs._sources import Matrix
 
 _FILE_OPTIONS = (
     "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
@@ -31,8 +34,9 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading DATA").add_argument
     add(
         "--weights",
-        choices=("length", "strength", "ignore"),
-        help="whether a larger edge weight means further apart (length) or closer (strength)",
+        choices=WEIGHTS,
+        help="whether a larger edge weight means further apart (length) or closer (strength), or "
+        "is a distance to be fitted as it is, with no path taken (measured)",
     )
     add("--largest-component", action="store_true", help="keep the largest connected component")
     add("--format", choices=FORMATS, metavar="NAME", help=f"one of {', '.join(FORMATS)}")
@@ -50,7 +54,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="(default: utf-8)")
 
 
-def read_data(arguments: argparse.Namespace) -> Graph:
+def read_data(arguments: argparse.Namespace, kind: type[Graph] = Graph) -> Graph:
     """Read DATA, and say in one line what it held."""
     data, weights, largest = arguments.data, arguments.weights, arguments.largest_component
     given = {
@@ -65,7 +69,7 @@ def read_data(arguments: argparse.Namespace) -> Graph:
         layout = "a data set"
     elif not Path(data).expanduser().exists():
         raise FileNotFoundError(f"{data} is neither a file nor a data set's name, such as karate")
-    elif getattr(arguments, "objective", None) == "hierarchy":
+    elif kind is Hierarchy:
         if unused := [
             name
             for name in ("format", "decimal", "weights", "largest_component")
@@ -80,10 +84,10 @@ def read_data(arguments: argparse.Namespace) -> Graph:
 
 
 def _size(graph: Graph) -> str:
-    if not graph._has_edges:
+    if isinstance(graph.source, Matrix):
         return f"distances between {graph.n_nodes:,} nodes"
-    size, lengths = f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges", graph.adjacency.data
-    if (lengths == 1).all():
+    size = f"{graph.n_nodes:,} nodes, {graph.source.describe()}"
+    if graph.adjacency is None or ((lengths := graph.adjacency.data) == 1).all():
         return size
     return f"{size} of length {lengths.min():.3g} to {lengths.max():.3g}"
 

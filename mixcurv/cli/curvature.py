@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
         graph, arguments.dim, neighbors=arguments.neighbors, device=arguments.device, **shared
     )
     print(estimate)
-    if np.bincount(graph._components).max() >= 4:
+    if np.bincount(graph.source.components).max() >= 4:
         delta = mc.curvature.gromov_delta(graph, **shared)
         print(
             f"Gromov δ     at least {delta.lower_bound:.4g}, "
@@ -73,7 +73,7 @@ def _try_spaces(graph: mc.Graph, arguments: argparse.Namespace) -> dict[str, flo
     graph, threads = mc.as_graph(graph, largest_component=True), arguments.threads
     nodes = np.random.default_rng(arguments.seed).permutation(graph.n_nodes)[:_TRIAL_NODES]
     parts = spans(len(nodes), _SEARCHES)
-    rows = [graph._distance_rows(nodes[part], threads=threads)[:, nodes] for part in parts]
+    rows = [graph.distance_rows(nodes[part], threads=threads)[:, nodes] for part in parts]
     dim = min(arguments.dim, _MOST_TRIAL_DIM)
     first, second = dim - dim // 2, dim // 2
     signatures = [f"{kind}{dim}" for kind in "EHS"] + [f"H{first}x{kind}{second}" for kind in "HS"]
@@ -116,4 +116,4 @@ def _judge(trials: dict[str, float]) -> tuple[str, str]:
 
 
 def _command(signature: str) -> str:
-    return f"mixcurv embed DATA --signature {signature}"
+    return f"mixcurv embed DATA --signature {signature} --objective distortion"

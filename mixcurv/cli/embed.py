@@ -8,11 +8,11 @@ from typing import Any
 import mixcurv as mc
 from mixcurv._archive import check_writable, replace_atomically
 from mixcurv._checks import warn
+from mixcurv._kernels.backend import select_backend
 from mixcurv._tables import COMPRESSORS
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
 from mixcurv.cli._rehearsal import rehearsing
-from mixcurv.optimize._objectives import OBJECTIVES
-from mixcurv.selection._search import DEFAULT_DIM, default_dim
+from mixcurv.optimize.objectives import OBJECTIVES
 
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "html")
 # An archive under one of these names would pass for what it is not.
@@ -32,13 +32,8 @@ def add_parser(subparsers: Any) -> None:
         usage="%(prog)s DATA [--signature S] [--dim N] [--output FILE] [--plot FILE] [options]",
     )
     add = parser.add_argument
-    add("--signature", metavar="S", default="auto", help="such as H5xS5 or H2^5 (default: auto)")
-    add(
-        "--dim",
-        type=int,
-        metavar="N",
-        help=f"the dimension for auto (default: {DEFAULT_DIM}; map: 2)",
-    )
+    add("--signature", metavar="S", help="such as H5xS5, H2^5 or auto (default: the objective's)")
+    add("--dim", type=int, metavar="N", help="the dimension, if no signature gives it")
     add("--output", metavar="FILE", help="a .csv table, or else a file for mixcurv.load")
     add("--plot", metavar="FILE", help=f"a picture: {', '.join(_PLOT_FORMATS)}")
     add_data_arguments(parser)
@@ -46,9 +41,8 @@ def add_parser(subparsers: Any) -> None:
     add(
         "--objective",
         choices=OBJECTIVES,
-        default="distortion",
         metavar="NAME",
-        help=f"one of {', '.join(OBJECTIVES)} (default: distortion)",
+        help=f"one of {', '.join(OBJECTIVES)} (default: balanced for edges, else distortion)",
     )
     add(
         "--arrows",
@@ -64,34 +58,33 @@ def add_parser(subparsers: Any) -> None:
 
 @rehearsing()
 def run(arguments: argparse.Namespace) -> None:
-    signature, dim = _read_signature(arguments)
+    _check_signature(arguments)
     _check_outputs(arguments)
-    graph = read_data(arguments)
+    graph = read_data(
+        arguments, OBJECTIVES[arguments.objective].data if arguments.objective else mc.Graph
+    )
     compute = {name: getattr(arguments, name) for name in ("seed", "device", "threads")}
     fitting = {name: getattr(arguments, name) for name in ("objective", "steps", "checkpoint")}
-    embedding = mc.embed(graph, signature, dim=dim, **fitting, **compute)
+    embedding = mc.embed(graph, arguments.signature, dim=arguments.dim, **fitting, **compute)
     if arguments.output:  # at once, so that nothing which follows can lose the fit
         (embedding.to_csv if _is_table(arguments.output) else embedding.save)(arguments.output)
     print(embedding.space)
-    if arguments.objective == "hierarchy":
-        print(mc.hierarchies.evaluate(embedding, graph), flush=True)
-    else:
-        print(mc.evaluate(embedding, graph, **compute), flush=True)
+    backend = select_backend(arguments.device, arguments.threads)
+    print(embedding.model.scores(embedding, graph, backend), flush=True)
     if arguments.plot:
         _save_plot(embedding, graph, arguments.plot)
     if written := [path for path in (arguments.output, arguments.plot) if path]:
         print(f"Wrote {' and '.join(written)}")
 
 
-def _read_signature(arguments: argparse.Namespace) -> tuple[str, int | None]:
-    if arguments.signature.strip().lower() == "auto":
-        return "auto", default_dim(arguments.objective) if arguments.dim is None else arguments.dim
+def _check_signature(arguments: argparse.Namespace) -> None:
+    if arguments.signature is None or arguments.signature.strip().lower() == "auto":
+        return
     dim = mc.Space(arguments.signature).dim
     if arguments.dim not in (None, dim):
         raise ValueError(
             f"{arguments.signature} has dimension {dim}; leave out --dim {arguments.dim}"
         )
-    return arguments.signature, None
 
 
 def _plot_format(path: str) -> str:

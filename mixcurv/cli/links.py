@@ -9,8 +9,9 @@ from scipy.special import expit
 import mixcurv as mc
 from mixcurv._archive import check_writable
 from mixcurv._checks import check_count, warn
-from mixcurv._tables import write_csv
+from mixcurv._tables import printable, write_csv
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
+from mixcurv.graphs._graph import require_edges
 from mixcurv.statistics._links import spare_edges
 
 _SET_ASIDE = 0.1
@@ -27,7 +28,7 @@ def add_parser(subparsers: Any) -> None:
     add = parser.add_argument
     add("--top", type=int, default=20, metavar="N", help="how many pairs (default: 20)")
     add("--source", metavar="LABEL", help="only this node's pairs")
-    add("--signature", metavar="S", default="H8xS8", help="or auto (default: H8xS8)")
+    add("--signature", metavar="S", help="such as H8xS8, the default, or auto")
     add("--output", metavar="FILE", help="a CSV table, in place of printing the pairs")
     add_data_arguments(parser)
     add_compute_arguments(parser)
@@ -39,8 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     if output and check_writable(output) == Path(arguments.data).expanduser().resolve():
         raise ValueError(f"--output would overwrite DATA: both are {output}")
     graph = read_data(arguments)
-    if not graph._has_edges:
-        raise ValueError("links needs a graph's edges, but this is a distance matrix")
+    require_edges(graph, "links")
     if source is not None:
         source = next((label for label in graph.labels if str(label) == source), None)
         if source is None:
@@ -63,4 +63,4 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Wrote {output}")
     else:
         for a, b, _, chance in rows:
-            print(f"{chance:.3f}\t{a}\t{b}")
+            print(f"{chance:.3f}\t{printable(a)}\t{printable(b)}")

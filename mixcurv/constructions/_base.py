@@ -30,9 +30,9 @@ def _extreme_ratios(points: Embedding, core: Graph, threads: int | None) -> tupl
     least, greatest = math.inf, 0.0
     for part in spans(core.n_nodes, max(64, _BLOCK_PAIRS // core.n_nodes)):
         rows = np.arange(part.start, part.stop)
-        true = core._distance_rows(rows, threads=threads)
+        true = core.distance_rows(rows, threads=threads)
         true[rows - part.start, rows] = np.nan
-        ratios = points._distance_rows(rows, threads=threads) / true
+        ratios = points.distance_rows(rows, threads=threads) / true
         least, greatest = min(least, np.nanmin(ratios)), max(greatest, np.nanmax(ratios))
     return float(least), float(greatest)
 
@@ -46,7 +46,7 @@ def _rescaled(base: Embedding, factor: float) -> Embedding:
 
 def _restricted(given: Embedding, core: Graph) -> Embedding:
     try:
-        rows = given._index.rows(core.labels)
+        rows = given.index.rows(core.labels)
     except KeyError as error:
         raise ValueError(
             f"base needs a point for each of the {core.n_nodes:,} nodes that are left when leaves "

@@ -16,7 +16,7 @@ from mixcurv.geometry import Space
 from mixcurv.geometry._signature import MAX_FACTORS
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._derived import merge_coincident
+from mixcurv.graphs._graph import merge_coincident, require_edges
 
 _BYTES_PER_PAIR = 48.0  # while min_distance builds
 _METRIC_SLACK = 1e-9  # a smaller breach of the triangle inequality is rounding
@@ -29,12 +29,9 @@ def _check_options(epsilon: float, dim: int) -> tuple[float, int]:
 
 def _contracted(graph: Graph, method: str) -> tuple[Graph, IntArray]:
     """Refuse what a construction cannot take, and merge nodes that are no distance apart."""
-    if not graph._has_edges and method != "min_distance":
-        raise ValueError(
-            f"{method} needs a graph's edges, but this is a distance matrix; min_distance and "
-            "mixcurv.embed take those"
-        )
-    if count := graph._components.max():
+    if method != "min_distance":
+        require_edges(graph, method, "; min_distance and mixcurv.embed take a distance matrix")
+    if count := graph.source.components.max():
         raise ValueError(
             f"{method} needs a connected graph, but this one has {count + 1:,} components; "
             "as_graph(data, largest_component=True) keeps the largest"
@@ -138,7 +135,7 @@ def hanging_trees(
     crushed = np.where(hangs, np.cumsum(hangs), 0)  # the whole base becomes node 0
     joined = np.append(-1, crushed[parents[hangs]]), np.append(0, lengths[hangs])
     forest = plant([joined], crushed[nodes], epsilon, dim)
-    core = merged._subgraph(np.flatnonzero(~hangs))
+    core = merged.subgraph(np.flatnonzero(~hangs))
     points, distortion = embed_base(
         core, base, epsilon, seed=seed, threads=threads, progress=progress
     )
@@ -151,8 +148,8 @@ def hanging_trees(
 def _shortest_path_trees(graph: Graph) -> Iterator[RootedTree]:
     nodes = np.arange(graph.n_nodes)
     for root in range(max(graph.n_nodes - 1, 1)):
-        if not graph._has_edges:
-            yield np.where(nodes == root, -1, root), graph._matrix[root]
+        if graph.adjacency is None:
+            yield np.where(nodes == root, -1, root), graph.distance_rows(nodes[[root]])[0]
         else:
             parents = dijkstra(graph.adjacency, indices=root, return_predecessors=True)[1]
             yield parents, graph.adjacency[nodes, np.maximum(parents, 0)]
@@ -198,12 +195,13 @@ def min_distance(data: GraphLike, epsilon: float = 0.1, dim: int = 2) -> Constru
     Space(f"H{dim}^{max(merged.n_nodes - 1, 1)}")
     require_memory(_BYTES_PER_PAIR * graph.n_nodes**2, "min_distance", "use mixcurv.embed")
     shortcut = 1.0
-    if not merged._has_edges:
-        if np.isinf(merged._matrix).any() or (merged._matrix == 0).sum() > merged.n_nodes:
+    if merged.adjacency is None:
+        matrix = merged.distances()
+        if np.isinf(matrix).any() or (matrix == 0).sum() > merged.n_nodes:
             raise ValueError(
                 "min_distance needs finite distances, with zeros only between identical rows"
             )
-        if (shortcut := _worst_shortcut(merged._matrix)) > 1 + _METRIC_SLACK:
+        if (shortcut := _worst_shortcut(matrix)) > 1 + _METRIC_SLACK:
             warn(
                 f"the distances break the triangle inequality by a factor of up to {shortcut:.4g}, "
                 "and the bound on the distortion is larger by as much"

@@ -11,6 +11,7 @@ from mixcurv._checks import check_choice, check_count, require_memory
 from mixcurv._embedding import Embedding, embedding_from_archive
 from mixcurv._kernels.backend import select_backend
 from mixcurv._labels import LabelIndex
+from mixcurv._result import Result
 from mixcurv._tables import summary_html
 from mixcurv._types import Device, FilePath, FloatArray, IntArray, Label, Metric
 from mixcurv.constructions._forest import Forest
@@ -21,7 +22,7 @@ _SKETCHED_TREES = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Construction:
+class Construction(Result):
     """Labelled points of a product space, stored so that no depth costs them their accuracy.
 
     Each node keeps the length and direction of the edge from its parent, and distances follow by
@@ -71,13 +72,6 @@ class Construction:
         }
         return summary_html(f"Construction of {len(self):,} points", facts, self.labels)
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @cached_property
-    def _index(self) -> LabelIndex:
-        return LabelIndex(self.labels)
-
     @property
     def metric(self) -> Metric:
         """How the trees' distances, and the base's, combine."""
@@ -97,43 +91,30 @@ class Construction:
 
     def distance(self, a: Label, b: Label) -> float:
         """Give the distance between two labels, in the data's units."""
-        rows = self._index.rows([a, b])
+        rows = self.index.rows([a, b])
         distance = self._forest.distance(*rows)
         if self.base is not None and self._anchors is not None:
             distance += self.base.distance(*(self.base.labels[row] for row in self._anchors[rows]))
         return distance
 
-    def distances(
-        self,
-        sources: Iterable[Label] | None = None,
-        *,
-        labels: Iterable[Label] | None = None,
-        device: Device = "cpu",
-        threads: int | None = None,
-    ) -> FloatArray:
-        """Give a row of distances to every point, for each source or for all of them.
-
-        As in `Graph.distances`, an integer is a row in ``sources``, and a label in ``labels``.
-        """
-        return self._distance_rows(self._index.source_rows(sources, labels), device, threads)
-
-    def _distance_rows(
+    def distance_rows(
         self, rows: IntArray, device: Device = "cpu", threads: int | None = None
     ) -> FloatArray:
+        """:meta private:"""
         backend = select_backend(device, threads)
         tables = 1 if self.base is None else 2
         work = f"{len(rows):,} rows"
         require_memory(8.0 * tables * len(rows) * len(self), work, "pass fewer sources")
         out = self._forest.distances(backend, rows)
         if self.base is not None and self._anchors is not None:
-            across = self.base._distance_rows(self._anchors[rows], device, threads)
+            across = self.base.distance_rows(self._anchors[rows], device, threads)
             for row, between_anchors in zip(out, across, strict=True):
                 row += between_anchors[self._anchors]
         return out
 
     def nearest(self, label: Label, k: int = 5) -> list[tuple[Label, float]]:
         """Give the ``k`` nearest other labels with their distances, nearest first."""
-        (distances,), own = self.distances(labels=[label]), self._index[label]
+        (distances,), own = self.distances(labels=[label]), self.index[label]
         order = np.argsort(distances, kind="stable")
         kept = order[order != own][: check_count("k", k)]
         return [(self.labels[row], float(distances[row])) for row in kept]
@@ -160,9 +141,9 @@ class Construction:
             )
         return self._assemble(self.space, [self._forest.points(tree) for tree in trees])
 
-    def _sketch(self, center: Label | None) -> Embedding:
-        """Give points to draw, not to measure: the first trees with their edges shortened."""
-        row = None if center is None else self._index[center]
+    def sketch(self, center: Label | None) -> Embedding:
+        """Give points to draw, not to measure: the first trees, shortened. :meta private:"""
+        row = None if center is None else self.index[center]
         trees = range(min(len(self._forest.scales), _SKETCHED_TREES))
         points, scales = zip(*(self._forest.sketch(tree, row) for tree in trees), strict=True)
         return self._assemble(self._space(np.array(scales)), points)
@@ -185,7 +166,7 @@ class Construction:
         arrays = {field.name: getattr(self._forest, field.name) for field in fields(Forest)}
         arrays["bound"] = np.array(self.bound)  # may be infinite, which JSON cannot say
         if self.base is not None:
-            base = self.base._to_archive()
+            base = self.base.to_archive()
             header["base"], arrays["anchors"] = base.header, self._anchors
             arrays |= {f"base_{name}": array for name, array in base.arrays.items()}
         write_archive(path, Archive("construction", header, arrays))

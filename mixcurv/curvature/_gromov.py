@@ -75,9 +75,7 @@ def gromov_delta(
         raise ValueError(f"δ needs four connected nodes, and there are only {graph.n_nodes}")
     pool = rng.permutation(graph.n_nodes)[:_POOL]
     parts = spans(len(pool), _SEARCHES)
-    among = np.vstack(
-        [graph._distance_rows(pool[part], threads=threads)[:, pool] for part in parts]
-    )
+    among = np.vstack([graph.distance_rows(pool[part], threads=threads)[:, pool] for part in parts])
     total, worst = 0.0, np.empty((4, 0), np.int64)
     for part in spans(samples, _BATCH):
         size = part.stop - part.start
@@ -88,9 +86,9 @@ def gromov_delta(
         total += deltas[:size].sum()
         worst = drawn[:, np.argsort(deltas, kind="stable")[-_CLIMBERS:]]
     bound, witness = _climb(graph, pool[worst], threads)
-    outlier = _finite(graph._distance_rows(pool[:1])).argmax()
+    outlier = _finite(graph.distance_rows(pool[:1])).argmax()
     diameter = float(
-        max(_finite(among).max(), _finite(graph._distance_rows(np.array([outlier]))).max())
+        max(_finite(among).max(), _finite(graph.distance_rows(np.array([outlier]))).max())
     )
     labels = tuple(graph.labels[row] for row in witness)
     return Hyperbolicity(bound, labels, float(total / samples), diameter, samples)
@@ -119,7 +117,7 @@ def _climb(graph: Graph, corners: IntArray, threads: int) -> tuple[float, IntArr
     """Give the largest δ reached, and its corners."""
     climbers = np.arange(corners.shape[1])
     x, y, z = corners[1:]
-    to_x, to_y, to_z = (graph._distance_rows(nodes, threads=threads) for nodes in (x, y, z))
+    to_x, to_y, to_z = (graph.distance_rows(nodes, threads=threads) for nodes in (x, y, z))
     for _ in range(4 * _ROUNDS):
         deltas = _delta(
             to_x + to_y[climbers, z, None],
@@ -129,5 +127,5 @@ def _climb(graph: Graph, corners: IntArray, threads: int) -> tuple[float, IntArr
         deltas[climbers, [x, y, z]] = -1
         corners = np.array([x, y, z, deltas.argmax(axis=1)])
         x, y, z = corners[1:]
-        to_x, to_y, to_z = to_y, to_z, graph._distance_rows(z, threads=threads)
+        to_x, to_y, to_z = to_y, to_z, graph.distance_rows(z, threads=threads)
     return float(deltas.max()), corners[:, deltas.max(axis=1).argmax()]

@@ -13,6 +13,7 @@ from mixcurv._checks import check_count
 from mixcurv._types import FloatArray, Seed
 from mixcurv.curvature._xi import check_samples
 from mixcurv.geometry import Space
+from mixcurv.geometry._rows import as_vectors
 from mixcurv.geometry._space import as_space
 
 _PARALLEL = 1e-12  # sin² of the angle between vectors, below which rounding decides their plane
@@ -36,11 +37,11 @@ def sectional(space: Space | str, x: ArrayLike, u: ArrayLike, v: ArrayLike) -> F
     def squared_area(u: FloatArray, v: FloatArray) -> FloatArray:
         return space.inner(x, u, u) * space.inner(x, v, v) - space.inner(x, u, v) ** 2
 
-    u, v = space._vectors("u", u), space._vectors("v", v)
+    u, v = as_vectors(space.layout, "u", u), as_vectors(space.layout, "v", v)
     whole = squared_area(u, v)
     if (whole <= _PARALLEL * space.inner(x, u, u) * space.inner(x, v, v)).any():
         raise ValueError("u and v span no plane: they are parallel, or one is zero")
-    owners = np.repeat(np.arange(len(space.factors)), np.diff(space._layout.starts))
+    owners = np.repeat(np.arange(len(space.factors)), np.diff(space.layout.starts))
     total = np.zeros_like(whole)
     for index, factor in enumerate(space.factors):
         if factor.curvature and factor.dim > 1:

@@ -11,8 +11,8 @@ from mixcurv._kernels.cpu.curvature import near_distances
 from mixcurv._progress import progress_bar
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
-from mixcurv.graphs._build import symmetric_adjacency
-from mixcurv.graphs._derived import merge_coincident, near_arcs
+from mixcurv.graphs._graph import merge_coincident
+from mixcurv.graphs._sources import Edges, Matrix, symmetric_adjacency
 
 _MATRIX_NEIGHBORS = 10
 _BLOCK_ENTRIES = 2**22
@@ -32,9 +32,9 @@ class Wedges:
         self.backend = backend
         self.graph, self.rows = merge_coincident(graph)
         self.adjacency = self.graph.adjacency
-        if not graph._has_edges:
+        if self.adjacency is None:
             _refuse_gaps(self.graph)
-        self._uses_edges = graph._has_edges and neighbors is None
+        self._uses_edges = self.adjacency is not None and neighbors is None
         if not self._uses_edges:
             self.adjacency = self._nearest_neighbor_graph(neighbors or _MATRIX_NEIGHBORS)
         self.degrees = np.diff(self.adjacency.indptr)
@@ -52,10 +52,10 @@ class Wedges:
 
     def distances(self, tails: IntArray, heads: IntArray) -> FloatArray:
         """Measure pairs of different nodes that are at most two neighbours apart."""
-        if not self.graph._has_edges:
-            return self.graph._matrix[tails, heads]
-        edges = self.graph.adjacency
-        if self._uses_edges and self.graph._search.is_uniform:
+        source, edges = self.graph.source, self.graph.adjacency
+        if isinstance(source, Matrix):
+            return source.values[tails, heads]
+        if self._uses_edges and isinstance(source, Edges) and source.search.is_uniform:
             return 2 * edges.data[0] - edges[tails, heads]
         order = np.argsort(tails, kind="stable")
         tails, heads = tails[order].astype(np.int64), heads[order].astype(np.int64)
@@ -77,7 +77,7 @@ class Wedges:
         with progress_bar(len(references), "Measuring ξ", "node", progress) as bar:
             for part in spans(len(references), max(64, _BLOCK_ENTRIES // n_nodes)):
                 rows = np.empty((part.stop - part.start, n_nodes))
-                self.graph._fill_distances(self.backend, references[part], rows)
+                self.graph.source.fill(self.backend, references[part], rows)
                 yield references[part], rows
                 bar.update(len(rows))
 
@@ -98,7 +98,7 @@ class Wedges:
 
         Each component's pool is a uniform sample, so every draw is still uniform by itself.
         """
-        components = self.graph._components
+        components = self.graph.source.components
         sizes = np.bincount(components)
         shuffled = np.lexsort((rng.random(len(components)), components))
         starts = (np.cumsum(sizes) - sizes)[components[centers]]
@@ -114,7 +114,7 @@ class Wedges:
 
         So points on a line make a path, and an unweighted graph's distances give back its edges.
         """
-        tails, heads, lengths, _ = near_arcs(self.backend, self.graph, k)
+        tails, heads, lengths, _ = self.graph.source.near_arcs(self.backend, k)
         nearest = np.searchsorted(tails, tails)
         arcs = np.arange(len(tails))
         for rank in range(min(k, self.graph.n_nodes) - 1):
@@ -128,9 +128,14 @@ class Wedges:
 
 def _refuse_gaps(graph: Graph) -> None:
     """Refuse the zeros and infinities that only a matrix, and no metric, can hold."""
-    for row, distances in enumerate(graph._matrix):
+    if not isinstance(graph.source, Matrix):
+        raise ValueError(
+            f'ξ needs the distance of every pair, and {graph!r} lacks some; with weights="length", '
+            "shortest paths stand in for them"
+        )
+    for row, distances in enumerate(graph.source.values):
         gaps = ((distances == 0) | np.isinf(distances)) & (
-            graph._components == graph._components[row]
+            graph.source.components == graph.source.components[row]
         )
         gaps[row] = False
         if gaps.any():

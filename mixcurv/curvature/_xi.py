@@ -42,14 +42,14 @@ def triangle_xi(data: GraphLike, m: Label, b: Label, c: Label, a: Label | None =
     -1.0
     """
     graph = as_graph(data)
-    corners = graph._index.rows([m, b, c])
-    to_m, to_b, to_c = graph._distance_rows(corners)
+    corners = graph.index.rows([m, b, c])
+    to_m, to_b, to_c = graph.distance_rows(corners)
     sides = np.array([to_m[corners[1]], to_m[corners[2]], to_b[corners[2]]])
     if not ((sides > 0) & (sides < np.inf)).all():
         raise ValueError(f"{m!r}, {b!r} and {c!r} must be three different, connected points")
     references = np.flatnonzero((to_m > 0) & (to_m < np.inf))
     if a is not None:
-        references = references[references == graph._index[a]]
+        references = references[references == graph.index[a]]
         if not len(references):
             raise ValueError(f"a must be a different point from m = {m!r}, and connected to it")
     return float(np.mean(curvature.xi(*np.array([to_m, to_b, to_c])[:, references], *sides)))
@@ -196,7 +196,11 @@ def _xi_at(
 
 
 def _exact_means(wedges: Wedges, progress: bool | None) -> FloatArray:
-    adjacency, degrees, components = wedges.adjacency, wedges.degrees, wedges.graph._components
+    adjacency, degrees, components = (
+        wedges.adjacency,
+        wedges.degrees,
+        wedges.graph.source.components,
+    )
     nodes = np.arange(len(degrees))
     totals = wedges.backend.kernels("curvature").node_totals(
         wedges.backend,

@@ -94,11 +94,12 @@ class Space:
     def origin(self) -> FloatArray:
         """The point at each hyperboloid's vertex, each sphere's pole and each flat zero."""
         point = np.zeros(self.ambient_dim)
-        point[self._layout.starts[:-1]] = np.abs(self._layout.kinds)
+        point[self.layout.starts[:-1]] = np.abs(self.layout.kinds)
         return point
 
     @cached_property
-    def _layout(self) -> Layout:
+    def layout(self) -> Layout:
+        """:meta private:"""
         return Layout(
             np.array([SIGNS[factor.kind] for factor in self.factors], np.int64),
             np.cumsum([0] + [factor.ambient_dim for factor in self.factors], dtype=np.int64),
@@ -106,22 +107,22 @@ class Space:
         )
 
     def _points(self, name: str, values: ArrayLike) -> FloatArray:
-        return _rows.as_points(self._layout, name, values)
+        return _rows.as_points(self.layout, name, values)
 
     def _vectors(self, name: str, values: ArrayLike) -> FloatArray:
-        return _rows.as_vectors(self._layout, name, values)
+        return _rows.as_vectors(self.layout, name, values)
 
     def split(self, x: ArrayLike) -> list[FloatArray]:
         """Give each factor's columns of points or tangent vectors."""
-        return np.split(self._vectors("x", x), self._layout.starts[1:-1], axis=-1)
+        return np.split(self._vectors("x", x), self.layout.starts[1:-1], axis=-1)
 
     def contains(self, x: ArrayLike) -> BoolArray:
         """Tell which rows are points of the manifold, to a relative tolerance of 1e-5."""
-        return _rows.strays(self._layout, self._vectors("x", x)) <= _rows.ON_MANIFOLD
+        return _rows.strays(self.layout, self._vectors("x", x)) <= _rows.ON_MANIFOLD
 
     def project(self, x: ArrayLike) -> FloatArray:
         """Put rows on the manifold, by recomputing time coordinates and normalising spheres."""
-        points = _rows.settled(self._layout, self._vectors("x", x))
+        points = _rows.settled(self.layout, self._vectors("x", x))
         if np.isnan(points).any():
             raise ValueError("x is zero in a spherical factor, so it has no nearest point there")
         return _rows.refuse_overflow(points, "scale x down")
@@ -130,7 +131,7 @@ class Space:
         """Give the part of an ambient vector ``v`` that is tangent at ``x``."""
         shape, rows = _rows.broadcast_rows(self._points("x", x), self._vectors("v", v))
         out = np.empty((*shape, self.ambient_dim))
-        geometry.tangents(self._layout, rows[0], rows[1], _rows.flatten(out))
+        geometry.tangents(self.layout, rows[0], rows[1], _rows.flatten(out))
         return out
 
     def random_points(self, count: int, *, scale: float = 1.0, seed: Seed = None) -> FloatArray:
@@ -138,8 +139,8 @@ class Space:
 
         ``scale`` is each coordinate's standard deviation, in the units of distance.
         """
-        widths = np.diff(self._layout.starts)
-        spread = check_positive("scale", scale) / np.repeat(self._layout.radii, widths)
+        widths = np.diff(self.layout.starts)
+        spread = check_positive("scale", scale) / np.repeat(self.layout.radii, widths)
         shape = (check_count("count", count, 0), self.ambient_dim)
         require_memory(24.0 * shape[0] * shape[1], f"{count:,} points", "draw fewer at a time")
         vectors = np.random.default_rng(seed).normal(size=shape) * spread * (1 - self.origin)
@@ -154,7 +155,7 @@ class Space:
         check_choice("metric", metric, METRIC_CODES)
         shape, rows = _rows.broadcast_rows(self._points("x", x), self._points("y", y))
         out = np.empty(shape)
-        geometry.distances(self._layout, METRIC_CODES[metric], rows[0], rows[1], out.reshape(-1))
+        geometry.distances(self.layout, METRIC_CODES[metric], rows[0], rows[1], out.reshape(-1))
         return out[()]
 
     def pairwise_distances(
@@ -182,7 +183,7 @@ class Space:
         )
         out = np.empty((len(sources), len(targets)))
         backend.kernels("pairwise").pairwise_distances(
-            backend, self._layout, METRIC_CODES[metric], sources, targets, out
+            backend, self.layout, METRIC_CODES[metric], sources, targets, out
         )
         return out.reshape(x.shape[:-1] + y.shape[:-1])
 
@@ -192,7 +193,7 @@ class Space:
             self._points("x", x), self._vectors("u", u), self._vectors("v", v)
         )
         out = np.empty(shape)
-        geometry.inners(self._layout, rows[0], rows[1], rows[2], out.reshape(-1))
+        geometry.inners(self.layout, rows[0], rows[1], rows[2], out.reshape(-1))
         return out[()]
 
     def norm(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
@@ -206,17 +207,15 @@ class Space:
         backend = select_backend(device, threads)
         shape, rows = _rows.broadcast_rows(self._points("x", x), self._vectors("v", v))
         out = np.empty((*shape, self.ambient_dim))
-        backend.kernels("geometry").exp(
-            backend, self._layout, *rows, 1.0, False, _rows.flatten(out)
-        )
+        backend.kernels("geometry").exp(backend, self.layout, *rows, 1.0, False, _rows.flatten(out))
         return _rows.refuse_overflow(out, "use a shorter vector")
 
     def log(self, x: ArrayLike, y: ArrayLike) -> FloatArray:
         """Give the tangent vector at ``x`` that `exp` takes to ``y``. Antipodes are refused."""
         shape, (start, end) = _rows.broadcast_rows(self._points("x", x), self._points("y", y))
-        _rows.refuse_antipodes(self._layout, start, end)
+        _rows.refuse_antipodes(self.layout, start, end)
         out = np.empty((*shape, self.ambient_dim))
-        geometry.logs(self._layout, start, end, _rows.flatten(out))
+        geometry.logs(self.layout, start, end, _rows.flatten(out))
         return out
 
     def geodesic(self, x: ArrayLike, y: ArrayLike, t: ArrayLike) -> FloatArray:
@@ -224,9 +223,9 @@ class Space:
         shape, (start, end, fractions) = _rows.broadcast_rows(
             self._points("x", x), self._points("y", y), as_floats("t", t)[..., None]
         )
-        _rows.refuse_antipodes(self._layout, start, end)
+        _rows.refuse_antipodes(self.layout, start, end)
         out = np.empty((*shape, self.ambient_dim))
-        geometry.geodesics(self._layout, start, end, fractions, _rows.flatten(out))
+        geometry.geodesics(self.layout, start, end, fractions, _rows.flatten(out))
         return _rows.refuse_overflow(out, "use a smaller t")
 
     def transport(self, x: ArrayLike, y: ArrayLike, v: ArrayLike) -> FloatArray:
@@ -234,9 +233,9 @@ class Space:
         shape, (start, end, vectors) = _rows.broadcast_rows(
             self._points("x", x), self._points("y", y), self._vectors("v", v)
         )
-        _rows.refuse_antipodes(self._layout, start, end)
+        _rows.refuse_antipodes(self.layout, start, end)
         out = np.empty((*shape, self.ambient_dim))
-        geometry.transports(self._layout, start, end, vectors, _rows.flatten(out))
+        geometry.transports(self.layout, start, end, vectors, _rows.flatten(out))
         return out
 
     def riemannian_gradient(self, x: ArrayLike, ambient_gradient: ArrayLike) -> FloatArray:
@@ -248,7 +247,7 @@ class Space:
             self._points("x", x), self._vectors("ambient_gradient", ambient_gradient)
         )
         out = np.empty((*shape, self.ambient_dim))
-        geometry.gradients(self._layout, rows[0], rows[1], _rows.flatten(out))
+        geometry.gradients(self.layout, rows[0], rows[1], _rows.flatten(out))
         return out
 
     def mean(self, points: ArrayLike, weights: ArrayLike | None = None) -> FloatArray:
@@ -276,7 +275,7 @@ class Space:
         points, weights = np.broadcast_arrays(points, weights[..., None])
         out = np.empty((*points.shape[:-2], self.ambient_dim))
         for index in np.ndindex(out.shape[:-1]):
-            mean = _mean.karcher_mean(self._layout, points[index], weights[index][:, 0])
+            mean = _mean.karcher_mean(self.layout, points[index], weights[index][:, 0])
             out[index] = mean.point
             if not mean.converged:
                 warn("the mean has not converged; this is the best point found")
@@ -299,7 +298,7 @@ class Space:
         array([0.8, 0. ])
         """
         check_choice("model", model, _models.MODELS)
-        return _models.to_model(self._layout, self._points("points", points), model)
+        return _models.to_model(self.layout, self._points("points", points), model)
 
     def from_coordinates(
         self, coordinates: ArrayLike, model: _models.Model = "poincare"
@@ -315,7 +314,7 @@ class Space:
         given = as_floats("coordinates", coordinates)
         if given.shape[-1:] != (self.dim,):
             raise ValueError(f"coordinates must have {self.dim} columns, not shape {given.shape}")
-        return _models.from_model(self._layout, given, model)
+        return _models.from_model(self.layout, given, model)
 
 
 def as_space(space: Space | str) -> Space:
@@ -359,5 +358,5 @@ def rsgd_step(
         space._points("points", points), space._vectors("gradient", gradient)
     )
     out = np.empty((*shape, space.ambient_dim))
-    backend.kernels("geometry").exp(backend, space._layout, *rows, -rate, True, _rows.flatten(out))
+    backend.kernels("geometry").exp(backend, space.layout, *rows, -rate, True, _rows.flatten(out))
     return _rows.refuse_overflow(out, "lower learning_rate")

@@ -13,15 +13,14 @@ from mixcurv._kernels.backend import spans
 from mixcurv._labels import LabelIndex
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._sources import Edges, Matrix, Measured, symmetric_adjacency
+from mixcurv.graphs._sources.matrix import DUST, SYMMETRY, typical
 
-Weights: TypeAlias = Literal["length", "strength", "ignore"] | None
+Weights: TypeAlias = Literal["length", "strength", "measured", "ignore"] | None
+WEIGHTS = "length", "strength", "measured", "ignore"
 
 MAX_DENSE_NODES = 50_000
 _BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
-_SYMMETRY = 1e-6  # relative, and wide enough for distances that were once float32
-# Of the typical distance. Dot products, above all in float32, part equal points by nearly this
-# much, and a fit, which weighs a pair by 1/D, would then attend to nothing else.
-DUST = 1e-6
 _LENGTH_RANGE = 1e-100, 1e100  # for the longest length, so that curvatures stay within float64
 _MOST_ZEROS = 0.25  # of the pairs of unlike rows; a matrix with more holds weights, not distances
 _ADJACENCY_REMEDY = 'pass scipy.sparse.csr_array(matrix), or read its file with format="adjacency"'
@@ -33,7 +32,7 @@ _ADJACENCY_ADVICE = (
 
 def check_weights(weights: Weights) -> None:
     if weights is not None:
-        check_choice("weights", weights, ("length", "strength", "ignore"))
+        check_choice("weights", weights, WEIGHTS)
 
 
 def check_dense_size(n_nodes: int) -> None:
@@ -61,23 +60,6 @@ def match_columns(
     return matrix if list(rows) == list(columns) else matrix[:, LabelIndex(columns).rows(rows)]
 
 
-def symmetric_adjacency(
-    n_nodes: int, tails: IntArray, heads: IntArray, lengths: FloatArray
-) -> csr_array:
-    """Make undirected edges of arcs: drop loops, and keep the shortest between each pair."""
-    proper = tails != heads
-    low = np.minimum(tails, heads)[proper].astype(np.int64)
-    high, lengths = np.maximum(tails, heads)[proper], lengths[proper]
-    keys = np.concatenate([low * n_nodes + high, high.astype(np.int64) * n_nodes + low])
-    order = np.argsort(keys)
-    keys = keys[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    shortest = np.minimum.reduceat(np.tile(lengths, 2)[order], firsts)
-    rows, columns = np.divmod(keys[firsts], n_nodes)
-    offsets = np.searchsorted(rows, np.arange(n_nodes + 1)).astype(np.int32)
-    return csr_array((shortest, columns.astype(np.int32), offsets), shape=(n_nodes, n_nodes))
-
-
 def graph_from_edges(
     labels: list[Label],
     tails: ArrayLike,
@@ -93,8 +75,12 @@ def graph_from_edges(
         raise ValueError("the graph has no nodes")
     starts, ends = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
     lengths = np.ones(len(starts))
+    if weights == "measured" and values is None:
+        raise ValueError('weights="measured" needs a distance for each pair, and these have none')
     if values is not None and weights != "ignore":
         given = np.asarray(values, np.float64)
+        is_unmeasured = (weights == "measured") & (np.isnan(given) | (given == np.inf))
+        ends = np.where(is_unmeasured, starts, ends)  # as a loop, such a pair is dropped
         with np.errstate(divide="ignore", over="ignore"):
             lengths = 1 / given if weights == "strength" else given
         refused = ~(np.isfinite(given) & np.isfinite(lengths) & (given >= 0)) & (starts != ends)
@@ -110,16 +96,31 @@ def graph_from_edges(
                 f"and {labels[ends[arc]]!r} has weight {given[arc]}; {rule} and finite "
                 '(weights="ignore" leaves the weights out)'
             )
+    if weights == "measured":
+        return Graph(labels, _average_measurements(len(labels), starts, ends, lengths))
     adjacency = symmetric_adjacency(len(labels), starts, ends, lengths)
     check_units(adjacency.data.max(initial=0.0))
     _report_dropped_arcs(adjacency, starts, ends, lengths)
     if weights is None and adjacency.nnz and adjacency.data.min() != adjacency.data.max():
         warn(
             "the edge weights were read as lengths, so a larger weight means further apart. Pass "
-            'weights="strength" to read_graph or as_graph if it means closer, weights="ignore" to '
-            'leave them out, or weights="length" to confirm'
+            'weights="strength" to read_graph or as_graph if it means closer, weights="measured" '
+            'to fit these pairs alone, weights="ignore" to leave them out, or weights="length" to '
+            "confirm"
         )
-    return Graph(labels, adjacency)
+    return Graph(labels, Edges(adjacency))
+
+
+def _average_measurements(
+    n_nodes: int, tails: IntArray, heads: IntArray, distances: FloatArray
+) -> Measured:
+    """Take the mean of a pair's measurements, in either direction: the least would be biased."""
+    proper = tails != heads
+    keys = (np.minimum(tails, heads) * n_nodes + np.maximum(tails, heads))[proper]
+    keys, pairs, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    means = np.bincount(pairs, distances[proper] / counts[pairs]).astype(float)
+    check_units(means.max(initial=0.0))
+    return Measured(Edges(symmetric_adjacency(n_nodes, *np.divmod(keys, n_nodes), means)))
 
 
 def _report_dropped_arcs(
@@ -141,7 +142,7 @@ def _report_dropped_arcs(
 
 
 def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> Graph:
-    """Check a square matrix of distances. Infinity means that there is no path."""
+    """Check a square matrix of distances. Infinity or NaN marks a pair that has none."""
     given = np.asarray(values)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.size:
         raise ValueError(
@@ -157,8 +158,19 @@ def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> G
         raise ValueError(f"a distance matrix must hold numbers: {error}") from None
     labels = list(range(len(matrix))) if labels is None else labels
     LabelIndex(labels)
+    _fill_gaps(matrix)
     _check_distances(matrix, labels)
-    return Graph(labels, matrix)
+    return Graph(labels, Matrix(matrix))
+
+
+def _fill_gaps(matrix: FloatArray) -> None:
+    """Write each unmeasured pair as infinity, unless it was measured the other way round."""
+    if matrix.max() < np.inf:
+        return
+    for node, distances in enumerate(matrix):
+        distances[node] = 0 if np.isnan(distances[node]) else distances[node]
+        gaps = np.flatnonzero(np.isnan(distances) | (distances == np.inf))
+        distances[gaps] = np.where(np.isnan(matrix[gaps, node]), np.inf, matrix[gaps, node])
 
 
 def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
@@ -169,7 +181,7 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
 
     largest = matrix.max(where=np.isfinite(matrix), initial=0.0)
     check_units(largest)
-    rounding = _SYMMETRY * largest
+    rounding = SYMMETRY * largest
     if np.abs(matrix.diagonal()).max() <= rounding:
         np.fill_diagonal(matrix, 0.0)
     n_cleared = _clear_dust(matrix, largest)
@@ -183,7 +195,7 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         raise ValueError(f"{entry(node, node)}, not 0; does the matrix hold similarities?")
     for rows in spans(len(matrix), 256):
         block, mirror = matrix[rows], matrix[:, rows].T
-        unequal = ~np.isclose(block, mirror, rtol=_SYMMETRY, atol=_SYMMETRY * rounding)
+        unequal = ~np.isclose(block, mirror, rtol=SYMMETRY, atol=SYMMETRY * rounding)
         if unequal.any():
             row, column = np.argwhere(unequal)[0] + (rows.start, 0)
             raise ValueError(
@@ -193,7 +205,7 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
         matrix[rows] = np.minimum(block, mirror)
         matrix[:, rows] = matrix[rows].T
     if n_zeros > _MOST_ZEROS * matrix.size:
-        distinct = np.unique(twin_rows(matrix))
+        distinct = np.unique(Matrix(matrix).twins())
         n_zeros = np.count_nonzero(matrix[np.ix_(distinct, distinct)] == 0) - len(distinct)
         if n_zeros > _MOST_ZEROS * len(distinct) ** 2:
             raise ValueError(_ADJACENCY_ADVICE)
@@ -210,7 +222,7 @@ def _point_out_odd_zero(matrix: FloatArray, labels: list[Label]) -> None:
     """Warn of a 0 between rows that are far from equal, as where it stands for no edge."""
     for row, distances in enumerate(matrix):
         other = int(distances.argmin())
-        if other < row and not np.allclose(distances, matrix[other], 0, _typical(distances) / 4):
+        if other < row and not np.allclose(distances, matrix[other], 0, typical(distances) / 4):
             warn(
                 f"{labels[row]!r} and {labels[other]!r} are at distance 0, though their other "
                 "distances differ. Write inf for an unknown distance; if this is an adjacency "
@@ -219,14 +231,9 @@ def _point_out_odd_zero(matrix: FloatArray, labels: list[Label]) -> None:
             return
 
 
-def _typical(distances: FloatArray) -> float:
-    apart = distances[(distances > 0) & (distances < np.inf)]
-    return float(np.median(apart)) if len(apart) else 0.0
-
-
 def _clear_dust(matrix: FloatArray, largest: float) -> int:
     """Set to 0 the entries that are mere rounding in both their row and their column."""
-    limit = cache(lambda row: DUST * _typical(matrix[row]))
+    limit = cache(lambda row: DUST * typical(matrix[row]))
     count = 0
     for row, distances in enumerate(matrix):
         small = np.flatnonzero((distances != 0) & (np.abs(distances) <= DUST * largest))
@@ -238,24 +245,13 @@ def _clear_dust(matrix: FloatArray, largest: float) -> int:
     return count
 
 
-def twin_rows(matrix: FloatArray) -> IntArray:
-    """Give for each row the first row identical to it, which is usually itself."""
-    twins = np.arange(len(matrix))
-    for index, distances in enumerate(matrix):
-        for earlier in np.flatnonzero(distances[:index] == 0):
-            if np.allclose(distances, matrix[earlier], _SYMMETRY, DUST * _typical(distances)):
-                twins[index] = twins[earlier]
-                break
-    return twins
-
-
 def settle_components(graph: Graph, largest_component: bool, doubt: str = "") -> Graph:
     """Keep the largest component if asked, and otherwise warn, adding ``doubt``, of several."""
-    sizes = np.bincount(graph._components)
+    sizes = np.bincount(graph.source.components)
     if len(sizes) == 1:
         return graph
     if largest_component:
-        return graph._subgraph(np.flatnonzero(graph._components == sizes.argmax()))
+        return graph.subgraph(np.flatnonzero(graph.source.components == sizes.argmax()))
     warn(
         f"the graph has {len(sizes):,} connected components, the largest with {sizes.max():,} of "
         f"its {graph.n_nodes:,} nodes. Pairs with no path stay out of the loss and the scores; "

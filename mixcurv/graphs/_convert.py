@@ -14,6 +14,8 @@ from mixcurv.graphs._files.columns import Columns, check_columns
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import check_no_weights, graph_from_array, graph_from_sparse
 from mixcurv.graphs._readers import read_graph
+from mixcurv.graphs._sources import Measured
+from mixcurv.graphs._sources.edges import edge_list
 
 # A Graph, a path, another library's graph or table, a list of edges, or a matrix.
 GraphLike: TypeAlias = Any
@@ -36,9 +38,10 @@ def as_graph(
         holds distances, used as given, and so does a vector from ``scipy.spatial.distance.pdist``.
         Only rounding is cleared: entries under 1e-6 of the typical one become 0, with a warning.
         Any other pandas, polars or Arrow table holds edges, in columns found as in a file.
-    weights : {"length", "strength", "ignore"}, optional
-        What an edge's weight w means: length w, length 1/w, or nothing. Left out, weights are
-        lengths, and unequal ones draw a warning.
+    weights : {"length", "strength", "measured", "ignore"}, optional
+        What an edge's weight w means: length w, length 1/w, a measurement of its ends' distance,
+        or nothing. Measured pairs are fitted and scored as they are, and no path is taken. Left
+        out, weights are lengths, and unequal ones draw a warning.
     largest_component : bool
         Keep only the largest connected component.
     columns : sequence of str or int, optional
@@ -62,11 +65,21 @@ def as_graph(
     if not isinstance(data, Graph):
         return settle_components(_convert(data, weights, columns), largest_component)
     _refuse_columns(columns)
-    if not data._has_edges:
-        check_no_weights(weights)
-    elif weights not in (None, "length"):
-        data = graph_from_edges(data.labels, *data._edges(), weights=weights)
+    data = _reweighted(data, weights)
     return settle_components(data, True) if largest_component else data
+
+
+def _reweighted(graph: Graph, weights: Weights) -> Graph:
+    """Read a graph's lengths anew, as weights of this kind."""
+    source = graph.source
+    if weights in (None, "measured" if isinstance(source, Measured) else "length"):
+        return graph
+    adjacency = (source.paths if isinstance(source, Measured) else source).adjacency
+    if adjacency is None:
+        check_no_weights(weights)
+        return graph
+    plain = graph_from_edges(graph.labels, *edge_list(adjacency), weights=weights)
+    return plain if weights == "measured" else graph.rebuilt(np.arange(graph.n_nodes), plain.source)
 
 
 def _refuse_columns(columns: Columns) -> None:

@@ -14,8 +14,10 @@ from mixcurv._checks import check_choice, check_count
 from mixcurv._kernels.backend import select_backend
 from mixcurv._labels import LabelIndex, as_label_list
 from mixcurv._types import FloatArray, IntArray, Label, Seed
-from mixcurv.graphs._build import DUST, check_units, symmetric_adjacency
-from mixcurv.graphs._graph import Features, Graph
+from mixcurv.graphs._build import check_units
+from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._sources import Features, Rows, symmetric_adjacency
+from mixcurv.graphs._sources.matrix import DUST
 
 METRICS = "euclidean", "manhattan", "cosine", "correlation", "chebyshev", "hamming", "jaccard"
 _SPARSE_METRICS = METRICS[:3]
@@ -75,7 +77,7 @@ def neighbor_graph(
     lengths[lengths < DUST * np.median(lengths) if len(lengths) else []] = 0
     tails, heads = np.r_[firsts[tails], firsts[twins]], np.r_[firsts[heads], np.arange(n_rows)]
     adjacency = symmetric_adjacency(n_rows, tails, heads, np.r_[lengths, np.zeros(n_rows)])
-    return Graph(labels, adjacency, Features(table, metric))
+    return Graph(labels, Rows(adjacency, Features(table, metric)))
 
 
 @contextlib.contextmanager

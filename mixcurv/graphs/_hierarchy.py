@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 from mixcurv._checks import check_choice, warn
 from mixcurv._labels import as_label_list, column_values, is_table, pair_ends, table_columns
 from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._files.names import (
     blank_no_parents,
     find_child_and_parent,
@@ -18,6 +17,7 @@ from mixcurv.graphs._files.names import (
     is_missing,
 )
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._sources import Edges, Source, symmetric_adjacency
 
 Arrows: TypeAlias = Literal["up", "down"]
 
@@ -46,12 +46,12 @@ class Hierarchy(Graph):
         children, parents = np.asarray(children, np.int32), np.asarray(parents, np.int32)
         links = csr_array((np.ones(len(children), bool), (children, parents)), shape)
         _refuse_cycles(links, labels)
-        self._ancestors = _closure(links)
-        self._parents = links > links @ self._ancestors
-        is_direct = self._parents[children, parents] if len(children) else []
+        self.ancestor_links = _closure(links)
+        self.parent_links = links > links @ self.ancestor_links
+        is_direct = self.parent_links[children, parents] if len(children) else []
         lengths = np.ones(len(children)) if lengths is None else lengths
         edges = children[is_direct], parents[is_direct], lengths[is_direct]
-        super().__init__(labels, symmetric_adjacency(len(labels), *edges))
+        super().__init__(labels, Edges(symmetric_adjacency(len(labels), *edges)))
 
     def __repr__(self) -> str:
         sizes = f"{self.n_nodes:,} nodes, {self.n_edges:,} links, {len(self.roots):,} root(s)"
@@ -60,21 +60,22 @@ class Hierarchy(Graph):
     @property
     def roots(self) -> list[Label]:
         """The labels that have no parent."""
-        return [self.labels[row] for row in np.flatnonzero(np.diff(self._parents.indptr) == 0)]
+        return [self.labels[row] for row in np.flatnonzero(np.diff(self.parent_links.indptr) == 0)]
 
     def parents(self, label: Label) -> list[Label]:
         """Give a node's direct parents."""
-        return [self.labels[row] for row in self._parents[[self._index[label]]].indices]
+        return [self.labels[row] for row in self.parent_links[[self.index[label]]].indices]
 
     def ancestors(self, label: Label) -> list[Label]:
         """Give all a node's ancestors, each before its own."""
-        rows = self._ancestors[[self._index[label]]].indices
-        order = np.lexsort((rows, -np.diff(self._ancestors.indptr)[rows]))
+        rows = self.ancestor_links[[self.index[label]]].indices
+        order = np.lexsort((rows, -np.diff(self.ancestor_links.indptr)[rows]))
         return [self.labels[row] for row in rows[order]]
 
-    def _reordered(self, order: IntArray) -> "Hierarchy":
-        graph = self._subgraph(order)
-        children, parents = self._parents[order][:, order].tocoo().coords
+    def rebuilt(self, rows: IntArray, source: Source) -> "Hierarchy":
+        """:meta private:"""
+        graph = super().rebuilt(rows, source)
+        children, parents = self.parent_links[rows][:, rows].tocoo().coords
         lengths = graph.adjacency[children, parents] if len(children) else None
         return Hierarchy(graph.labels, children, parents, lengths)
 

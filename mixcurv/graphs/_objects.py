@@ -34,7 +34,7 @@ def graph_from_sparse(
     if weights == "strength" or getattr(matrix, "format", None) in ("bsr", "dia"):
         arcs.eliminate_zeros()
     n_zeros = np.count_nonzero((arcs.data == 0) & (arcs.row != arcs.col))
-    if n_zeros and weights != "length":
+    if n_zeros and weights not in ("length", "measured"):
         warn(
             f"{n_zeros:,} stored zero(s) were read as edges, as scipy.sparse.csgraph reads them; "
             'drop them with eliminate_zeros(), or pass weights="length" to confirm'
@@ -50,7 +50,7 @@ def graph_from_array(array: Any, labels: list[Label] | None, weights: Weights) -
 
 
 def check_no_weights(weights: Weights) -> None:
-    if weights not in (None, "length"):
+    if weights not in (None, "length", "measured"):
         raise ValueError(
             f'weights="{weights}" is for edges, and a distance matrix is used as given; pass an '
             'adjacency matrix as a SciPy sparse array, or read its file with format="adjacency"'

@@ -60,9 +60,10 @@ def read_graph(
     ----------
     path : str or Path
         A name that ends in ``.gz``, ``.bz2`` or ``.xz`` is unpacked.
-    weights : {"length", "strength", "ignore"}, optional
-        What an edge's weight w means: length w, length 1/w, or nothing. Left out, weights are
-        lengths, and unequal ones draw a warning.
+    weights : {"length", "strength", "measured", "ignore"}, optional
+        What an edge's weight w means: length w, length 1/w, a measurement of its ends' distance,
+        or nothing. Measured pairs are fitted and scored as they are, and no path is taken. Left
+        out, weights are lengths, and unequal ones draw a warning.
     largest_component : bool
         Keep only the largest connected component.
     format : str, optional

@@ -3,7 +3,8 @@
 from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._readers import read_hierarchy as read
 from mixcurv.hierarchies._newick import to_newick
-from mixcurv.hierarchies._queries import HierarchyScores, depths, evaluate, is_a, parents
+from mixcurv.hierarchies._queries import depths, evaluate, is_a, parents
+from mixcurv.models.hierarchy import HierarchyScores
 
 __all__ = [
     "Hierarchy",

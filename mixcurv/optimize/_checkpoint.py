@@ -17,15 +17,13 @@ from mixcurv._archive import (
     open_archive,
     write_archive,
 )
-from mixcurv._checks import check_count, check_up_to
+from mixcurv._checks import check_choice, check_count, check_up_to
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC
 from mixcurv._kernels.trainer import MOMENTUM, State
 from mixcurv._types import FilePath
 from mixcurv.geometry import Space
-from mixcurv.graphs import Graph
-from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.optimize._coordinates import MAX_REACH, factor_columns, make_plan
-from mixcurv.optimize._settings import Settings, make_settings
+from mixcurv.optimize._settings import Settings
 from mixcurv.optimize._state import Snapshot
 
 _INTERVAL = 5.0  # seconds of work that a kill may cost,
@@ -52,7 +50,6 @@ def _from_version_1(header: dict[str, Any], arrays: MutableMapping[str, Any]) ->
 def _check(snapshot: Snapshot, n_nodes: int) -> None:
     """Refuse what no fit could have reached. The kernels check neither bounds nor values."""
     state, settings = snapshot.state, snapshot.settings
-    make_settings(n_nodes, **asdict(settings))
     plan = make_plan(snapshot.space, check_up_to("reach", snapshot.reach, MAX_REACH))
     if check_count("step", snapshot.step, 0) > settings.steps:
         raise ValueError(f"it is at step {snapshot.step:,} of {settings.steps:,}")
@@ -79,7 +76,9 @@ def _check(snapshot: Snapshot, n_nodes: int) -> None:
 
 
 class Checkpoint:
-    """A file that belongs to one call: its data and its ``arguments``.
+    """A file that belongs to one call, for ``n_nodes`` nodes.
+
+    ``former`` has what those arguments that were left out stood for, up to format version 2.
 
     Attributes
     ----------
@@ -92,40 +91,42 @@ class Checkpoint:
     def __init__(
         self,
         path: FilePath,
-        graph: Graph,
-        arguments: Mapping[str, Any],
+        n_nodes: int,
+        call: Mapping[str, Any],
+        former: Mapping[str, Any],
         seed: int,
         settings: Settings,
     ) -> None:
         self._path, self.seed, self.settings = check_writable(path), seed, settings
         if is_stream(path):
             raise PermissionError(f"cannot keep a checkpoint in {path}: it is no ordinary file")
-        data = fingerprint(*graph._edges() if graph._has_edges else [graph._matrix])
-        if isinstance(graph, Hierarchy) and settings.objective == "hierarchy":
-            data += fingerprint(graph._parents.indptr, graph._parents.indices)
-        self._call = {**arguments, "data": f"{graph.n_nodes}:{data}"}
-        self._due = 0.0
+        self._call, self._former, self._due = call, {**call, **former}, 0.0
         self.snapshot = None
         if self._path.exists():
             with open_archive(path) as archive:
-                self.snapshot = self._read(path, archive, graph.n_nodes)
+                self.snapshot = self._read(path, archive, n_nodes)
 
     def _read(self, path: FilePath, archive: Archive, n_nodes: int) -> Snapshot:
         if archive.kind != "checkpoint":
             raise ValueError(f"{path} holds a saved {archive.kind}, not a checkpoint; pick another")
         with blame_file(path):
             header, arrays = dict(archive.header), ChainMap({}, cast(Any, archive.arrays))
-            changed = [name for name, value in header["call"].items() if self._call[name] != value]
+            call = self._call if archive.version > 2 else self._former
+            changed = [name for name, value in header["call"].items() if call[name] != value]
             if not changed:
                 if archive.version == 1:
                     _from_version_1(header, arrays)
                 self.seed = check_count("seed", header["seed"], 0)
                 self.settings = Settings(**header["info"])
-                make_settings(n_nodes, **header["info"])
+                check_choice(
+                    "objective",
+                    self.settings.objective,
+                    {call["objective"], self._former["objective"]},
+                )
                 snapshot = Snapshot(
                     Space(header["signature"]), header["reach"], Settings(**header["settings"]),
                     State(*(arrays[name] for name in State._fields)), header["step"],
-                    arrays["history"],
+                    arrays["history"], float(header.get("error", 0)),
                 )  # fmt: skip
                 _check(snapshot, n_nodes)
                 return snapshot
@@ -148,6 +149,7 @@ class Checkpoint:
             "signature": snapshot.space.signature,
             "reach": snapshot.reach,
             "step": snapshot.step,
+            "error": snapshot.error,
         }
         arrays = {**snapshot.state._asdict(), "history": snapshot.history}
         write_archive(self._path, Archive("checkpoint", header, arrays))

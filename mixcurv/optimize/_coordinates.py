@@ -17,8 +17,8 @@ MAX_REACH = 22.0  # further out, sinh² of a distance overflows float32
 
 
 def make_plan(space: Space, reach: float = REACH) -> Plan:
-    kinds = space._layout.kinds
-    widths = np.diff(space._layout.starts) - (kinds == HYPERBOLIC)
+    kinds = space.layout.kinds
+    widths = np.diff(space.layout.starts) - (kinds == HYPERBOLIC)
     chart_widths = np.where(kinds == HYPERBOLIC, BALL_HEAD + 2 * widths, widths)
     return Plan(
         kinds,
@@ -87,9 +87,9 @@ def displace(plan: Plan, radii: FloatArray, positions: FloatArray, by: FloatArra
 
 def default_radii(space: Space, radii: tuple[float, ...] = (0.5, 0.5, 0.5)) -> FloatArray:
     """Give each hyperbolic factor, each sphere and each circle one of these three radii."""
-    kinds, dims = space._layout.kinds, np.array([factor.dim for factor in space.factors])
+    kinds, dims = space.layout.kinds, np.array([factor.dim for factor in space.factors])
     return np.select([kinds == FLAT, kinds == HYPERBOLIC, dims > 1, True], [1.0, *radii])
 
 
 def scaled_space(space: Space, radii: FloatArray) -> Space:
-    return Space(space.signature, space._layout.kinds / radii**2)
+    return Space(space.signature, space.layout.kinds / radii**2)

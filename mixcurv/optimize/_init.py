@@ -20,6 +20,7 @@ from mixcurv.optimize._coordinates import (
     lengths,
     make_plan,
     to_positions,
+    within_reach,
 )
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
@@ -27,12 +28,11 @@ from mixcurv.optimize._targets import Targets
 _SCATTER = 0.3  # how far a node starts from its landmark, as a share of the true distance
 _CLOUD = 0.05  # the size of a random start
 _NUDGE = 1e-4
-_GOLDEN_ANGLE, _LONE_MOBILITY = math.pi * (3 - math.sqrt(5)), 0.05
 _EDGE_SHARE, _ERROR_SHARE = 0.25, 0.5  # of a node's shortest edge and of a fit's usual error
 
 
 def radii_in_units(space: Space, unit: float) -> FloatArray:
-    layout = space._layout
+    layout = space.layout
     radii = np.where(layout.kinds == FLAT, 1.0, layout.radii / unit)
     if not 1e-6 <= radii.min() <= radii.max() <= 1e6:
         raise ValueError(
@@ -49,6 +49,17 @@ def at_origin(space: Space, radii: FloatArray, count: int) -> Start:
 
 def displaced(start: Start, by: FloatArray) -> Start:
     return replace(start, positions=displace(start.plan, start.radii, start.positions, by))
+
+
+def with_hyperbolic_radii(start: Start, radii: FloatArray) -> Start:
+    """Change the hyperbolic factors' radii, while points keep their distances from the origin."""
+    plan, positions = start.plan, start.positions.copy()
+    for growth, (kind, columns) in zip(radii / start.radii, factor_columns(plan), strict=True):
+        if kind == HYPERBOLIC:
+            size = lengths(part := positions[:, columns])
+            part[:] = within_reach(plan, part / size * np.tanh(np.arctanh(size) / growth))
+    radii = np.where(plan.kinds == HYPERBOLIC, radii, start.radii)
+    return replace(start, positions=positions, radii=radii)
 
 
 def random_start(space: Space, radii: FloatArray, count: int, rng: Generator) -> Start:
@@ -72,9 +83,9 @@ def part_twins(targets: Targets, last: Snapshot) -> Start:
     them, and adds one or two hundredths of the distortion.
     """
     start, graph = last.as_start(), targets.graph
-    if targets.n_rows >= targets.n_sources or targets.listed or not graph._has_edges:
+    if targets.n_rows >= targets.n_sources or targets.listed or graph.adjacency is None:
         return start
-    error = last.history[-1] ** (1 / targets.objective.power)
+    error = last.error ** (1 / targets.loss.distance.power)
     sizes, arcs = np.full(graph.n_nodes, _ERROR_SHARE * error), graph.adjacency.tocoo()
     np.minimum.at(sizes, arcs.row, arcs.data * (_EDGE_SHARE / targets.unit))
     is_free, positions = last.state.mobility > 0, start.positions.copy()
@@ -89,42 +100,18 @@ def stretch_components(graph: Graph, unit: float, start: Start, is_moved: BoolAr
     # A sphere is the last choice: a tree that is wound round one stays so.
     unwound = [columns for kind, columns in factor_columns(start.plan) if kind != SPHERICAL]
     axis = unwound[-1].stop - 1 if unwound else -1
-    labels = graph._components
-    gaps = graph._nearest_of(np.unique(labels, return_index=True)[1])[1]
+    labels = graph.source.components
+    gaps = graph.source.nearest_of(np.unique(labels, return_index=True)[1])[1]
     ends = np.lexsort((gaps, labels))[np.cumsum(np.bincount(labels)) - 1]
-    gaps = np.nan_to_num(graph._nearest_of(ends)[1] / unit, posinf=0)
+    gaps = np.nan_to_num(graph.source.nearest_of(ends)[1] / unit, posinf=0)
     shifts = np.zeros_like(start.positions)
     shifts[:, axis] = is_moved * (gaps - (np.bincount(labels, gaps) / np.bincount(labels))[labels])
     return displaced(start, shifts)
 
 
-def surround_largest(graph: Graph, start: Start) -> Start:
-    """Set components round the largest as a sunflower does its seeds, at an equal area a node."""
-    sizes = np.bincount(graph._components)
-    order = np.argsort(-sizes, kind="stable")
-    areas, ranks = sizes[order] / sizes.max(), np.argsort(order)[graph._components]
-    rings = (np.sqrt(areas.cumsum() - areas) + np.sqrt(areas))[ranks] * (ranks > 0)
-    factor = int(np.argmax([factor.dim for factor in start.space.factors]))
-    (kind, columns), radius = list(factor_columns(start.plan))[factor], start.radii[factor]
-    if kind != FLAT:
-        rings = 2 * radius * (np.arcsinh if kind == HYPERBOLIC else np.arctan)(rings / radius / 2)
-    shifts, angles = np.zeros_like(start.positions), _GOLDEN_ANGLE * ranks
-    plane = shifts[:, columns][:, int(kind == SPHERICAL) :][:, :2]
-    plane[:] = (rings * [np.cos(angles), np.sin(angles)]).T[:, : plane.shape[1]]
-    if kind == HYPERBOLIC:  # there a shape stays whole only if the shift is made first
-        positions = start.positions.copy()
-        own, shift = positions[:, columns], shifts[:, columns]
-        center = shift * np.tanh(lengths(shift) / radius / 2) / lengths(shift)
-        shift[:] = own * 2 * radius * np.arctanh(lengths(own)) / lengths(own)
-        own[:], start = center, replace(start, positions=positions)
-    # Nothing pulls on a lone node, so at the full rate it would flee the picture.
-    mobility = np.where(sizes[graph._components] > 1, 1, _LONE_MOBILITY)
-    return replace(displaced(start, shifts), mobility=mobility)
-
-
 def known_rows(graph: Graph, init: Embedding) -> IntArray:
     """Give each node's row in ``init``, or −1."""
-    rows = np.array([init._index.get(label, -1) for label in graph.labels])
+    rows = np.array([init.index.get(label, -1) for label in graph.labels])
     if rows.max() < 0:
         raise ValueError(
             f"the embedding and the data have no label in common: they begin with "
@@ -137,7 +124,7 @@ def warm_start(
     graph: Graph, unit: float, space: Space, points: FloatArray, rows: IntArray, rng: Generator
 ) -> Start:
     """Put each node at its row of ``points``; one with row −1 goes near a node that has one."""
-    furthest = reach(space._layout, points)
+    furthest = reach(space.layout, points)
     if furthest > MAX_REACH:
         raise ValueError(
             f"a point lies {furthest:.1f} radii from the origin of a hyperbolic factor, and a fit "
@@ -145,7 +132,7 @@ def warm_start(
         )
     limit = max(REACH, furthest)
     positions = to_positions(make_plan(space, limit), space, points, unit)
-    nearest, gaps = graph._nearest_of(np.flatnonzero(rows >= 0))
+    nearest, gaps = graph.source.nearest_of(np.flatnonzero(rows >= 0))
     nearest = np.where(gaps < np.inf, rows[nearest], -1)
     # Coincident points feel no pull from each other, so they would never part.
     marks = np.einsum("ni,i->n", positions, rng.random(positions.shape[1]))[nearest]

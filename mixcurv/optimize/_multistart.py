@@ -13,31 +13,25 @@ import numpy as np
 from scipy.linalg import eigh
 from threadpoolctl import ThreadpoolController
 
-from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
-from mixcurv.graphs import Graph
-from mixcurv.optimize._coordinates import factor_columns, lengths, within_reach
+from mixcurv.optimize._coordinates import factor_columns, lengths
 from mixcurv.optimize._driver import fit, measure_loss
-from mixcurv.optimize._init import (
-    at_origin,
-    displaced,
-    random_start,
-)
-from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._init import at_origin, displaced, random_start, with_hyperbolic_radii
+from mixcurv.optimize._landmarks import LANDMARKS
+from mixcurv.optimize._loss import geometric
 from mixcurv.optimize._settings import DEFAULT_RATES, Settings
 from mixcurv.optimize._state import Snapshot, Start
-from mixcurv.optimize._targets import LANDMARKS, Targets
+from mixcurv.optimize._targets import Targets
 
 _NEARLY_FLAT, GENTLE = 10.0, 0.8  # radii, like all lengths here in mean distances
-_HYPERBOLIC_RADII, _SPHERICAL_RADII = (0.3, 0.8), (0.2, 1.0)
+_RADII = 0.2, 1.0
 _GUESSES, _FINALISTS = 10, 2  # the flat guess is a finalist too
 _TINY_GRAPH_FACTOR = 3  # times as many for a tiny graph, whose fits are nearly free
 _FIRST_ROUND, _SECOND_ROUND = 0.03, 0.1  # steps, as shares of the main fit's
-_SPHERES_LEAD = 0.08  # spheres alone must beat flat space by this much: a sample flatters them
 _SHORTEST = 0.003  # no short fit resolves nearer pairs, so their errors would only be noise
-_WRAPPED_RADII = 0.4, 0.6  # of the points' own; a tight sphere holds on to a cycle as it grows
+_WRAPPED_RADIUS = 0.5  # of the points' own; a tight sphere holds on to a cycle as it grows
 _OVERTONES, _JITTER = 0.1, 0.02
 _RARE, _CAREFUL = 0.8, 0.5  # a winding this far ahead of flat space would slip under full steps
 _FRAMES, _TURNS = 4, 12
@@ -85,28 +79,18 @@ class MultiStart:
     def __init__(self, targets: Targets, settings: Settings, axes: int, component: int = 0) -> None:
         distances = targets.landmarks.distances[component]
         self._principal = principal_coordinates(distances, axes)
-        self._backend, self._is_rough = targets.backend, targets.objective.rows is not None
-        self._is_connected = targets.components is None
+        self._backend, self._is_connected = targets.backend, targets.components is None
         self._settings = replace(settings, optimizer="adam", learning_rate=DEFAULT_RATES["adam"])
-        if self._is_rough:  # the curvature that suits distances is not the one that suits the term
-            self._settings = replace(self._settings, learn_curvature=False)
         resolved = np.where(distances > 0, np.maximum(distances, _SHORTEST), 0)
-        self._sample = Targets(
-            Backend("cpu", 1),
-            Graph(list(range(len(distances))), resolved),
-            Objective(targets.objective.power, targets.objective.is_squared),
-            targets.seed,
-            unit=1.0,
-        )
+        self._sample = targets.of_sample(resolved, threads=1)
         # The kernel compiles here, and not in the guesses' threads, which Ctrl-C cannot stop.
         self.run(at_origin(Space("E1"), np.ones(1), len(distances)), 1e-9)
 
     def guess(self, space: Space, given_radii: FloatArray | None, number: int) -> Start:
-        rng, kinds = np.random.default_rng([self._sample.seed, 1, number]), space._layout.kinds
+        rng, kinds = np.random.default_rng([self._sample.seed, 1, number]), space.layout.kinds
         count, is_sphere = len(self._principal), kinds == SPHERICAL
-        low, high = np.where(is_sphere[:, None], _SPHERICAL_RADII, _HYPERBOLIC_RADII).T
-        radii = low * (high / low) ** rng.random(len(low))
-        is_wrapped = is_sphere & (rng.random(len(low)) < 0.5)
+        radii = geometric(*_RADII, rng.random(len(kinds)))
+        is_wrapped = is_sphere & (rng.random(len(kinds)) < 0.5)
         if number == 0:  # flat space is a limit of every product, and no fit should end above it
             radii[:], is_wrapped[:] = _NEARLY_FLAT, False
         elif number % 4 == 1:
@@ -117,7 +101,7 @@ class MultiStart:
 
         # A sphere's pole takes an axis only if the points are to be wrapped round it.
         start = at_origin(space, radii, count)
-        order = sorted(rng.permutation(len(low)), key=lambda factor: not is_wrapped[factor])
+        order = sorted(rng.permutation(len(kinds)), key=lambda factor: not is_wrapped[factor])
         parts = [np.r_[columns] for _, columns in factor_columns(start.plan)]
         columns = np.concatenate([parts[at][int(is_sphere[at] > is_wrapped[at]) :] for at in order])
         if number % 4 == 2:
@@ -139,7 +123,7 @@ class MultiStart:
             part = vectors[:, parts[factor]]
             start.positions[:, parts[factor]] = part / lengths(part)
             if given_radii is None:
-                start.radii[factor] = rng.uniform(*_WRAPPED_RADII) * lengths(part).mean()
+                start.radii[factor] = _WRAPPED_RADIUS * lengths(part).mean()
         return start
 
     def run(self, start: Start, share: float) -> Start:
@@ -148,17 +132,16 @@ class MultiStart:
         last = fit(self._sample, Snapshot.first(self._sample, settings, start))
         return last.as_start(measure_loss(self._sample, last))
 
-    def best(self, space: Space, given_radii: FloatArray | None) -> Start:
-        """Give the best start; if distances only guide the objective, the first will do."""
+    def first(self, space: Space, given_radii: FloatArray | None) -> Start:
+        return self.run(self.guess(space, given_radii, 0), _SECOND_ROUND)
 
+    def best(self, space: Space, given_radii: FloatArray | None) -> Start:
         def run_all(starts: list[Start], share: float) -> list[Start]:
             return self._backend.map(lambda start: self.run(start, share), starts)
 
         def relaxed(start: Start) -> Start:
             return relax_curvature(start) if given_radii is None else start
 
-        if self._is_rough:
-            return self.run(self.guess(space, given_radii, 0), _SECOND_ROUND)
         factor = _TINY_GRAPH_FACTOR if 2 * len(self._principal) <= LANDMARKS else 1
         guesses = [self.guess(space, given_radii, number) for number in range(factor * _GUESSES)]
         flat, *others = run_all(guesses, _FIRST_ROUND)
@@ -166,11 +149,10 @@ class MultiStart:
         finalists = [flat, *others[: factor * _FINALISTS]]
         flat, *others = run_all([relaxed(start) for start in finalists], _SECOND_ROUND)
         best = min(others, key=lambda start: start.loss)
-        lead = 0 if HYPERBOLIC in space._layout.kinds else _SPHERES_LEAD
         if best.loss < _RARE * flat.loss and "S1" in (f"{f.kind}{f.dim}" for f in space.factors):
             # Other components have yet to unfold, which strong curvature would prevent.
             return replace(best if self._is_connected else relaxed(best), rate_share=_CAREFUL)
-        return relaxed(best if best.loss < (1 - lead) * flat.loss else flat)
+        return relaxed(min(flat, best, key=lambda start: start.loss))
 
 
 def relax_curvature(start: Start) -> Start:
@@ -179,13 +161,11 @@ def relax_curvature(start: Start) -> Start:
     Strong curvature freezes the sample's accidents in place, and a flat factor feels no pull to
     bend. A fit that starts in between, and curves as it slows, ends up to a quarter lower.
     """
-    plan, positions, radii = start.plan, start.positions.copy(), start.radii.copy()
+    gentle = with_hyperbolic_radii(start, np.full(len(start.radii), GENTLE))
+    plan, positions, radii = start.plan, gentle.positions, gentle.radii
     for factor, (kind, columns) in enumerate(factor_columns(plan)):
         part, radius = positions[:, columns], radii[factor]
-        if kind == HYPERBOLIC:
-            arcs, radii[factor] = 2 * np.arctanh(lengths(part)) * radius, GENTLE
-            part[:] = within_reach(plan, part / lengths(part) * np.tanh(arcs / GENTLE / 2))
-        elif kind == SPHERICAL and HYPERBOLIC in plan.kinds:  # alone, they might never unbend
+        if kind == SPHERICAL and HYPERBOLIC in plan.kinds:  # alone, they might never unbend
             arcs = np.arctan2(lengths(part[:, 1:]), part[:, :1]) * radius
             radii[factor] = min(radius, max(GENTLE, arcs.max()))  # nothing is wrapped anew
             angles, directions = arcs / radii[factor], part[:, 1:] / lengths(part[:, 1:])

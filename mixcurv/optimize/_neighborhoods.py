@@ -10,14 +10,11 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.trainer import STRANGER
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
-from mixcurv.graphs._derived import near_arcs
+from mixcurv.graphs._graph import neighbor_count
 
-DEFAULT_NEIGHBORS = 10  # where there are no edges to go by
 MAX_INVERSE = 1e9  # pairs nearer than this share of the mean distance are beyond float32
 _RIVALS = 16
-_NORMALIZER_START = 15.0  # about what a map's kernel sums to, round a node
 _THRESHOLD_START = 1.4  # times the furthest neighbour: between one edge and two
-_MAX_EMPHASIS = 64  # denser graphs need more weight on ranking, but past this distances would drown
 
 
 class Listing(NamedTuple):
@@ -40,6 +37,7 @@ class Neighborhoods:
     values: FloatArray
     thresholds: FloatArray
     weights: FloatArray
+    n_partners: int | None = None  # in a node's mean loss, if not its whole component
 
     @classmethod
     def of(
@@ -61,18 +59,12 @@ class Neighborhoods:
         return cls(offsets, partners, values, thresholds, weights)
 
 
-def neighbor_count(graph: Graph, k: int | None) -> int | None:
-    """Give how many nearest nodes are a node's neighbours, or None if its edges say which are."""
-    is_complete = graph.n_edges == graph.n_nodes * (graph.n_nodes - 1) // 2
-    return DEFAULT_NEIGHBORS if k is None and is_complete else k
-
-
 def find_neighborhoods(listing: Listing) -> Neighborhoods:
     """Link each node to its ``k`` nearest, or by default along its edges."""
     backend, graph, unit, k, _, moving = listing
     k = neighbor_count(graph, k)
     n_nodes, shape = graph.n_nodes, (graph.n_nodes, graph.n_nodes)
-    tails, heads, distances, is_link = near_arcs(backend, graph, k, _RIVALS, None if k else moving)
+    tails, heads, distances, is_link = graph.source.near_arcs(backend, k, _RIVALS, moving)
     degrees = np.bincount(tails[is_link], minlength=n_nodes)
     furthest = np.zeros(n_nodes)
     np.maximum.at(furthest, tails[is_link], distances[is_link] / unit)
@@ -81,29 +73,7 @@ def find_neighborhoods(listing: Listing) -> Neighborhoods:
     return Neighborhoods.of(
         csr_array((is_link[is_link], (tails[is_link], heads[is_link])), shape),
         _THRESHOLD_START * np.maximum(furthest, 1 / MAX_INVERSE),
-        min(1 + degrees.mean(), _MAX_EMPHASIS) / np.maximum(degrees, 1),  # as mAP weighs them
+        # Nodes count alike, as in mAP. The denser the graph, the harder it is to rank.
+        np.sqrt(1 + degrees.mean()) / np.maximum(degrees, 1),
         csr_array((inverses, (tails, heads)), shape),
     )
-
-
-def affinities(tails: IntArray, distances: FloatArray) -> FloatArray:
-    """Share each tail's attention among its arcs, by how much longer they are than its shortest."""
-    shortest = np.full(tails.max(initial=0) + 1, np.inf)
-    np.minimum.at(shortest, tails, distances)
-    excess = distances - shortest[tails]
-    typical = np.bincount(tails, excess)[tails] / np.bincount(tails)[tails]
-    shares = np.exp(-excess / np.maximum(typical, 1e-6 * shortest[tails] + 1e-300))
-    return shares / np.bincount(tails, shares)[tails]
-
-
-def find_affinities(listing: Listing) -> Neighborhoods:
-    """Link each node to its neighbours, more strongly to the nearer ones."""
-    backend, graph, _, k, *_ = listing
-    if (k := neighbor_count(graph, k)) is None:
-        arcs = graph.adjacency.tocoo()
-        tails, heads, distances = arcs.row, arcs.col, arcs.data
-    else:
-        tails, heads, distances, _ = near_arcs(backend, graph, k)
-    links = csr_array((affinities(tails, distances), (tails, heads)), (graph.n_nodes,) * 2)
-    ones = np.ones(graph.n_nodes)
-    return Neighborhoods.of(links, _NORMALIZER_START * ones, ones)

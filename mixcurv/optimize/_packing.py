@@ -9,6 +9,7 @@ from mixcurv._types import BoolArray, FloatArray
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import factor_columns, row_norms, unit_coordinates, unit_points
 from mixcurv.graphs import Graph
+from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.optimize._coordinates import MAX_REACH, REACH
 
 _SINES = {FLAT: float, HYPERBOLIC: math.sinh, SPHERICAL: math.sin}
@@ -77,18 +78,18 @@ def pack_components(
 
     Each keeps the length of its longest edge clear. Where there is no room for that, they close up.
     """
-    labels, counts = graph._components, np.bincount(graph._components)
+    labels, counts = graph.source.components, np.bincount(graph.source.components)
     stays = 2 * counts > len(labels) if is_held is None else np.bincount(labels, is_held) > 0
     if stays.all():
         return points
     margins = np.full(len(counts), unit)
-    if graph._has_edges and graph.n_edges:
-        tails, _, lengths = graph._edges()
+    if graph.adjacency is not None and graph.n_edges:
+        tails, _, lengths = edge_list(graph.adjacency)
         margins[:] = np.median(lengths)
         np.maximum.at(margins, labels[tails], lengths)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
     moving, layouts = [members[component] for component in np.flatnonzero(~stays)], []
-    for kind, radius, columns in factor_columns(space._layout):
+    for kind, radius, columns in factor_columns(space.layout):
         part, origin = points[:, columns], space.origin[columns]
         shapes, dim = [_shape(kind, part[rows]) for rows in moving], len(origin) - abs(kind)
         inner = row_norms(unit_coordinates(kind, origin, part[stays[labels]])).max(initial=0)

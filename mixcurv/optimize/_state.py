@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mixcurv._kernels.trainer import Plan, State
-from mixcurv._types import BoolArray, FloatArray
+from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.optimize._coordinates import REACH, make_plan, scaled_space, to_points
 from mixcurv.optimize._settings import Settings
@@ -25,6 +25,7 @@ class Start:
     reach: float = REACH
     rate_share: float = 1.0  # of the learning rate; a good start would be shaken apart by all of it
     mobility: FloatArray | float = 1.0  # each node's own multiple of that rate
+    thresholds: FloatArray | float = math.nan  # as an earlier fit learned them, or NaN
 
     @cached_property
     def plan(self) -> Plan:
@@ -45,19 +46,19 @@ class Snapshot:
     settings: Settings
     state: State
     step: int
-    history: FloatArray
+    history: FloatArray  # of the whole loss
+    error: float = 0.0  # the loss on distances alone, when it was last measured
 
     @classmethod
-    def first(
-        cls, targets: Targets, settings: Settings, start: Start, is_free: BoolArray | bool = True
-    ) -> "Snapshot":
+    def first(cls, targets: Targets, settings: Settings, start: Start) -> "Snapshot":
         near, node, factor = targets.neighborhoods, start.positions[:, 0], start.radii
+        fresh = near.thresholds if near else np.ones_like(node)
         state = State(
             positions=start.positions,
             momentum=np.zeros(start.positions.shape, np.float32),
-            mobility=np.ones_like(node) * is_free * start.mobility,
+            mobility=np.ones_like(node) * start.mobility,
             second_moment=np.zeros_like(node),
-            threshold=near.thresholds if near else np.ones_like(node),
+            threshold=np.where(np.isnan(start.thresholds), fresh, start.thresholds),
             threshold_moment=np.zeros_like(node),
             weight=near.weights if near else np.ones_like(node),
             radii=start.radii,
@@ -67,6 +68,11 @@ class Snapshot:
         )
         settings = replace(settings, learning_rate=start.rate_share * settings.learning_rate)
         return cls(start.space, start.reach, settings, state, 0, np.empty(0))
+
+    def resumed(self, targets: Targets) -> "Snapshot":
+        """Take the nodes' fixed weights anew, since a term's settings assume today's."""
+        near = targets.neighborhoods
+        return replace(self, state=self.state._replace(weight=near.weights)) if near else self
 
     def as_start(self, loss: float = math.inf) -> Start:
         positions, radii = self.state.positions, self.state.radii.astype(float)

@@ -172,7 +172,7 @@ def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, vie
     if center_row is not None:
         center = points[center_row]
     elif factor.dim > 2 or (factor.dim == 2 and factor.kind != "E"):
-        mean = karcher_mean(unit._layout, sample).point
+        mean = karcher_mean(unit.layout, sample).point
         # A hyperbolic plane is drawn as it is, unless its points huddle to one side.
         spread, reach = (unit.distance(middle, sample).mean() for middle in (mean, center))
         center = mean if factor.dim > 2 or factor.kind == "S" or spread < 0.8 * reach else center

@@ -1,8 +1,7 @@
 """Drawing an embedding, a panel for each factor."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,16 +11,18 @@ from matplotlib.figure import Figure
 
 from mixcurv._checks import check_choice, check_count, check_positive, check_up_to
 from mixcurv._embedding import Embedding
-from mixcurv._labels import covering_rows
+from mixcurv._labels import MadeUpLabel, covering_rows
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.constructions import Construction
 from mixcurv.constructions._forest import SKETCH_REACH
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import reach
-from mixcurv.graphs import as_graph
+from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._build import Weights
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._hierarchy import Hierarchy
+from mixcurv.graphs._sources.edges import edge_list
+from mixcurv.models import Horizons
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
 from mixcurv.plot._colors import MARKERS, Coloring, color_nodes
 from mixcurv.plot._figure import INK, MUTED, figure_of, given_axes, new_figure
@@ -38,12 +39,18 @@ _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become
 _HIDDEN = -0.05  # the height at which a point is round the back of a globe
 _PALE = 0.3
 _CROWDED_EDGES = "#a3acb7"  # a mass of edges turns solid, and must stay lighter than the nodes
-_MADE_UP = re.compile(r"node \d+'*")
 _ANTIPODAL = np.pi - 1e-6
 
 
+class Convertible(Protocol):
+    def to_embedding(self) -> Embedding: ...
+
+
+Drawable: TypeAlias = Embedding | Convertible
+
+
 def embedding(
-    result: Any,
+    result: Drawable,
     data: GraphLike | None = None,
     *,
     color: Any = None,
@@ -118,26 +125,25 @@ def embedding(
     scene.zoom = check_positive("zoom", zoom)
     if isinstance(result, Construction):
         scene.note += "\ntrees are sketched at a weaker curvature"
-        if view == "auto" and reach(points.space._layout, points.points) > SKETCH_REACH - 0.01:
+        if view == "auto" and reach(points.space.layout, points.points) > SKETCH_REACH - 0.01:
             view = "poincare"  # the furthest nodes were pulled in, which only a disk's rim hides
     return scene.draw_figure(view, factors, legend, ax)
 
 
-def root_of(result: Any, data: GraphLike | None) -> Label | None:
+def root_of(result: Drawable, data: GraphLike | None) -> Label | None:
     """Give the root with most descendants, if the data or the points are a hierarchy's."""
     if isinstance(data, Hierarchy):
-        return data.labels[data._ancestors.sum(axis=0).argmax()]
-    if (horizons := getattr(result, "_horizons", None)) is None:
-        return None
-    rows = np.arange(len(horizons))[:: 1 + len(horizons) // 256]
-    return result.labels[(result._distance_rows(rows) < horizons[rows, None]).sum(axis=0).argmax()]
+        return data.labels[data.ancestor_links.sum(axis=0).argmax()]
+    if isinstance(result, Embedding) and isinstance(result.model, Horizons):
+        return result.labels[result.model.root_row(result)]
+    return None
 
 
-def points_to_draw(result: Any, center: Label | None) -> Embedding:
-    return result._sketch(center) if isinstance(result, Construction) else as_embedding(result)
+def points_to_draw(result: Drawable, center: Label | None) -> Embedding:
+    return result.sketch(center) if isinstance(result, Construction) else as_embedding(result)
 
 
-def as_embedding(result: Any) -> Embedding:
+def as_embedding(result: Drawable) -> Embedding:
     if hasattr(result, "to_embedding"):
         result = result.to_embedding()
     if not isinstance(result, Embedding):
@@ -167,8 +173,12 @@ class Scene:
         center: Label | None,
     ) -> None:
         self.embedding, self.coloring = embedding, coloring
-        self.center = None if center is None else embedding._index[center]
-        self.edges = _edge_rows(embedding, data)
+        self.center = None if center is None else embedding.index[center]
+        graph = _read_edges(data)
+        self.edges = _edge_rows(embedding, graph)
+        # A Newick tree's nameless inner nodes. In a saved result their labels look like any other.
+        labelled = [*embedding.labels, *(graph.labels if graph else [])]
+        self._nameless = {label for label in labelled if isinstance(label, MadeUpLabel)}
         self.degrees = np.bincount(self.edges.ravel(), minlength=len(embedding))
         self.note = ""
         if len(self.edges) > _MOST_EDGES:
@@ -310,7 +320,7 @@ class Scene:
                 f"{type(labels).__name__}; to rename, make mc.Embedding(space, points, names)"
             )
         if isinstance(labels, Iterable):
-            rows = self.embedding._index.rows(labels)
+            rows = self.embedding.index.rows(labels)
             if len(rows) > _MOST_NAMES:
                 raise ValueError(f"a panel holds at most {_MOST_NAMES} names, not {len(rows):,}")
             return rows, len(rows)
@@ -319,8 +329,7 @@ class Scene:
             is_numbered = all(str(label).isdigit() for label in self.embedding.labels)
             count = _ALL_NAMED if len(self.embedding) <= _ALL_NAMED else _DEFAULT_NAMES
             count *= not (is_numbered and len(self.embedding) > _DEFAULT_NAMES)
-        # A Newick tree's nameless inner nodes have made-up labels, unlike its leaves.
-        is_named = np.array([not _MADE_UP.fullmatch(str(name)) for name in self.embedding.labels])
+        is_named = np.array([name not in self._nameless for name in self.embedding.labels])
         is_named |= not is_named.any()
         rows = np.argsort(-self.degrees, kind="stable")
         rows = rows[is_named[rows]][:count]
@@ -329,12 +338,17 @@ class Scene:
         return np.array([self.center, *rows[rows != self.center]]), 1
 
 
-def _edge_rows(embedding: Embedding, data: GraphLike | None) -> IntArray:
-    """Give each edge as two rows of the embedding."""
+def _read_edges(data: GraphLike | None) -> Graph | None:
     weights: Weights = None
     if data is not None and hasattr(data, "is_multigraph"):  # neither weights nor arrows are drawn
         data, weights = data.to_undirected(as_view=True), "ignore"
-    graph = None if data is None else as_graph(data, weights=weights)
-    if graph is None or not graph._has_edges:
+    return None if data is None else as_graph(data, weights=weights)
+
+
+def _edge_rows(embedding: Embedding, graph: Graph | None) -> IntArray:
+    """Give each edge as two rows of the embedding."""
+    if graph is None or graph.adjacency is None:
         return np.empty((0, 2), np.int64)
-    return covering_rows(embedding.labels, graph.labels)[np.column_stack(graph._edges()[:2])]
+    return covering_rows(embedding.labels, graph.labels)[
+        np.column_stack(edge_list(graph.adjacency)[:2])
+    ]

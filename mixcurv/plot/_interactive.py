@@ -20,7 +20,7 @@ from mixcurv.geometry._signature import SIGNS
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._charts import Chart
 from mixcurv.plot._colors import Coloring, color_nodes
-from mixcurv.plot._embedding import Scene, points_to_draw, root_of
+from mixcurv.plot._embedding import Drawable, Scene, points_to_draw, root_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Page:
 
 
 def interactive(
-    result: Any,
+    result: Drawable,
     data: GraphLike | None = None,
     *,
     color: Any = None,

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from mixcurv._checks import as_floats, check_count
 from mixcurv._labels import covering_rows
-from mixcurv._metrics import rows_of
+from mixcurv._result import ResultLike, as_result
 from mixcurv._types import FloatArray, Seed
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
@@ -22,7 +22,12 @@ _DASHES = ("-", "--", ":", "-.")
 
 
 def distances(
-    result: Any, data: GraphLike, samples: int = 20_000, *, seed: Seed = 0, ax: Axes | None = None
+    result: ResultLike,
+    data: GraphLike,
+    samples: int = 20_000,
+    *,
+    seed: Seed = 0,
+    ax: Axes | None = None,
 ) -> Figure:
     """Plot embedded against true distance. A perfect embedding lies on the diagonal.
 
@@ -41,11 +46,9 @@ def distances(
     >>> mc.plot.distances(line, mc.graphs.cycle(3)).axes[0].get_title()
     '3 pairs, distortion 0.333'
     """
-    if not (hasattr(result, "labels") and hasattr(result, "distances")):
-        raise TypeError(f"distances takes an embedding first, not a {type(result).__name__}")
-    graph, rng = as_graph(data), np.random.default_rng(seed)
+    points, graph, rng = as_result(result, data), as_graph(data), np.random.default_rng(seed)
     rows, order = covering_rows(result.labels, graph.labels), rng.permutation(graph.n_nodes)
-    true = graph._distance_rows(order[:_SOURCES])
+    true = graph.distance_rows(order[:_SOURCES])
     once = np.argsort(order) > np.arange(len(true))[:, None]
     pairs = np.flatnonzero(once & (true > 0) & (true < np.inf))
     if not len(pairs):
@@ -53,7 +56,7 @@ def distances(
     pairs = rng.choice(pairs, min(check_count("samples", samples), len(pairs)), replace=False)
     sources, targets = np.divmod(pairs, graph.n_nodes)
     x = true[sources, targets]
-    y = np.asarray(rows_of(result, rows[order[:_SOURCES]]))[sources, rows[targets]]
+    y = points.distance_rows(rows[order[:_SOURCES]])[sources, rows[targets]]
     ax = chart_axes(ax)
     ax.set_title(f"{len(x):,} pairs, distortion {np.abs(y / x - 1).mean():.3g}", fontsize=11)
     ax.set(xlabel="true distance", ylabel="embedded distance")

@@ -19,7 +19,7 @@ from mixcurv.geometry._space import as_space
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._colors import color_scale
-from mixcurv.plot._embedding import Scene, as_embedding
+from mixcurv.plot._embedding import Drawable, Scene, as_embedding
 from mixcurv.plot._figure import PALETTE, chart_axes, figure_of, plain_legend, signed
 
 _SAMPLES = 100_000
@@ -86,7 +86,7 @@ def xi_histogram(
 
 def xi_graph(
     data: GraphLike,
-    result: Any = None,
+    result: Drawable | None = None,
     *,
     labels: bool | Iterable[Label] | None = None,
     seed: Seed = 0,
@@ -114,7 +114,7 @@ def xi_graph(
     >>> mc.plot.xi_graph(mc.graphs.ring_of_trees(), layout).savefig("xi.png")
     """
     graph = as_graph(data)
-    is_large = graph._has_edges and graph.n_nodes * graph.n_edges > _EXACT_WORK
+    is_large = graph.adjacency is not None and graph.n_nodes * graph.n_edges > _EXACT_WORK
     means = node_xi(graph, _SAMPLES_A_NODE if is_large else None, seed=seed, progress=progress)
     if result is None:
         result = embed(graph, "E2", objective="stress", seed=seed, progress=progress)

@@ -11,6 +11,7 @@ from mixcurv._kernels.cpu.random_graphs import Disk, later_neighbors
 from mixcurv._types import FloatArray, Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
+from mixcurv.graphs._sources import Edges
 from mixcurv.random_graphs._model import (
     MAX_ALPHA,
     expected_degree,
@@ -42,7 +43,7 @@ class HyperbolicGraph(Graph):
         radius: float,
         alpha: float,
     ) -> None:
-        super().__init__(list(range(len(radii))), adjacency)
+        super().__init__(list(range(len(radii))), Edges(adjacency))
         self.radii, self.angles, self.radius, self.alpha = radii, angles, radius, alpha
 
     def to_embedding(self) -> Embedding:

@@ -91,7 +91,7 @@ def match(data: GraphLike, other: GraphLike) -> IntArray:
 
 
 def _eigenvector_sizes(graph: Graph) -> FloatArray:
-    matrix = graph.adjacency.toarray() if graph._has_edges else graph.distances()
+    matrix = graph.distances() if graph.adjacency is None else graph.adjacency.toarray()
     finite = as_floats("a matrix to match", matrix)
     return _interruptibly(lambda: np.abs(np.linalg.eigh(finite).eigenvectors))
 

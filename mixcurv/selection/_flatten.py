@@ -40,4 +40,6 @@ def flatten(embedding: Embedding, index: int) -> Embedding:
     shapes = [(factors[place].kind, factors[place].dim) for place in curved]
     signature = format_signature([*shapes, ("E", sum(factors[place].dim for place in flat))])
     space = Space(signature, [*(factors[place].curvature for place in curved), 0])
-    return Embedding(space, np.hstack([parts[place] for place in curved + flat]))
+    return Embedding(space, np.hstack([parts[place] for place in curved + flat])).with_model(
+        embedding.model
+    )

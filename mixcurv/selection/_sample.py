@@ -8,10 +8,9 @@ import numpy as np
 from mixcurv._kernels.manifold import SPHERICAL
 from mixcurv.geometry import Space
 from mixcurv.optimize._coordinates import default_radii
-from mixcurv.optimize._driver import Job
+from mixcurv.optimize._job import Job
 from mixcurv.optimize._multistart import MultiStart, relax_curvature
 from mixcurv.optimize._settings import USUAL_STEPS, WARM_RATE
-from mixcurv.optimize._spreading import start_settings
 from mixcurv.optimize._state import Start
 from mixcurv.selection._lift import roomy_spaces, squeeze, widen, wrap_flat_factors
 
@@ -25,7 +24,7 @@ _MENDED = 2  # how many leaders get another chance to change their factors
 _ROOMY_DIM = 24  # above this, roomy fits would cost more than all the rest
 
 
-def by_size(ranked: Iterable[Space]) -> list[list[Space]]:
+def _by_size(ranked: Iterable[Space]) -> list[list[Space]]:
     """Group products by their number of factors, keeping their order."""
     groups: dict[int, list[Space]] = {}
     for space in ranked:
@@ -38,15 +37,15 @@ def try_on_sample(
 ) -> tuple[dict[Space, Start], dict[Space, Start]]:
     """Give the proper fits of at least ``least`` products, and glances at all, best first."""
     # Small graphs take more steps because theirs are cheap, but the sample's are no cheaper.
-    settings = start_settings(job.targets, job.settings)
+    settings = job.objective.shaping(job.targets, job.settings)
     settings = replace(settings, steps=min(settings.steps, USUAL_STEPS))
-    dim, is_free = spaces[0].dim, settings.learn_curvature and not job.targets.objective.rows
+    dim, is_free = spaces[0].dim, settings.learn_curvature
     roomy = roomy_spaces(dim) if is_open and is_free and dim <= _ROOMY_DIM else []
     axes = max(space.ambient_dim for space in [*spaces, *roomy])
     trials = MultiStart(job.targets, settings, axes)
 
     def glance(space: Space, numbers: Iterable[int] = _FIRST_GUESSES, *others: Start) -> Start:
-        radii = None if is_free else default_radii(space, job.targets.objective.radii)
+        radii = None if is_free else default_radii(space, job.objective.radii)
         runs = [trials.run(trials.guess(space, radii, number), _GLANCE) for number in numbers]
         return min([*runs, *others], key=lambda run: run.loss)
 
@@ -60,7 +59,7 @@ def try_on_sample(
         return fit_properly(squeeze(fit_properly(roomy), dim))
 
     def from_roomy(space: Space) -> Start:
-        radii = np.where(space._layout.kinds == SPHERICAL, _TIGHT_SPHERE, 1.0)
+        radii = np.where(space.layout.kinds == SPHERICAL, _TIGHT_SPHERE, 1.0)
         return through(trials.guess(space, radii, _ROOMY_GUESS))
 
     def mend(leader: Start) -> list[Start]:
@@ -72,7 +71,7 @@ def try_on_sample(
     glances = _ranking(job.backend.map(glance, spaces))
     survivors = [
         space
-        for group in by_size(glances)
+        for group in _by_size(glances)
         for space in group[: max(_LEAST_SURVIVORS, round(_SURVIVORS * len(group)))]
     ]
     proper = job.backend.map(from_glances, dict.fromkeys([*survivors, *list(glances)[:least]]))

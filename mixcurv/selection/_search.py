@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from mixcurv._checks import check_count
 from mixcurv._kernels.backend import select_backend
 from mixcurv._progress import progress_bar
@@ -14,34 +12,28 @@ from mixcurv._types import Device, Seed
 from mixcurv.geometry import Space
 from mixcurv.geometry._signature import MAX_DIM
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._derived import merge_coincident
 from mixcurv.optimize._coordinates import scaled_space
-from mixcurv.optimize._diagnostics import warn_of_trouble
-from mixcurv.optimize._driver import Job
-from mixcurv.optimize._objectives import ObjectiveName
-from mixcurv.optimize._settings import check_neighbors, make_settings, read_data, whole_seed
+from mixcurv.optimize._job import Job, prepare
 from mixcurv.optimize._targets import require_fit_memory
+from mixcurv.optimize.objectives import ObjectiveName
 from mixcurv.selection._candidates import candidate_signatures
 from mixcurv.selection._executors import Mapper, check_executor, mapper
 from mixcurv.selection._flatten import flat_factors, flatten
 from mixcurv.selection._result import Candidate, SignatureSearch
-from mixcurv.selection._sample import by_size, try_on_sample
+from mixcurv.selection._sample import try_on_sample
 from mixcurv.selection._trials import Outcome, Trial, Worker, run_trial
 
-DEFAULT_DIM = 10
 DEFAULT_TRIALS = 4
-# The steps of a short and of the final fit, as shares of a plain fit's. The sample takes less of a
-# large graph's budget, which is ten plain fits in all.
-_SHARES, _LARGE_SHARES, _LARGE_NODES = (0.5, 1.0), (0.75, 3.0), 2500
+_LARGE_NODES = 2500  # the sample takes less of a larger graph's budget of ten plain fits
 _REFIT = 0.2
 _FLAT_TOLERANCE = 0.01, 1e-4  # a flat factor wins if it costs no more than this share, plus this
 
 
 def select_signature(
     data: GraphLike,
-    dim: int = DEFAULT_DIM,
+    dim: int = 10,
     *,
-    objective: ObjectiveName = "distortion",
+    objective: ObjectiveName | None = None,
     neighbors: int | None = None,
     candidates: Iterable[str] | None = None,
     trials: int | None = None,
@@ -80,25 +72,18 @@ def select_signature(
     backend = select_backend(device, threads)
     check_executor(executor)
     trials = DEFAULT_TRIALS if trials is None else check_count("trials", trials)
-    spaces, graph = candidate_spaces(dim, candidates), read_data(data, objective)
-    largest = np.bincount(graph._components).max()
-    settings = make_settings(graph.n_nodes, objective, steps=steps, largest=largest)
-    distinct, rows = merge_coincident(graph)
-    job = Job(backend, distinct, settings, check_neighbors(neighbors, objective), whole_seed(seed))
+    spaces = candidate_spaces(dim, candidates)
+    job = prepare(data, objective, backend, seed, neighbors=neighbors, steps=steps)
     # Workers run side by side, so each takes one thread unless told otherwise.
     task = Worker(replace(job), device, threads or 1) if executor else partial(run_trial, job)
     with mapper(task, executor) as run:
         final, others = search(job, spaces, trials, progress, run, is_open=candidates is None)
         with progress_bar(1, "Embedding", "fit", progress):
             (winner,) = run([final])
-    warn_of_trouble(job.targets, winner.last)
-    best = job.embedding(winner.last, rows, graph.labels)
+    job.check(winner.last)
+    best = job.result(winner.last)
     best.info["device"] = winner.device
     return SignatureSearch(best, (Candidate(best.space, winner.score, "final"), *others))
-
-
-def default_dim(objective: str) -> int:
-    return 2 if objective == "map" else DEFAULT_DIM
 
 
 def candidate_spaces(dim: int, candidates: Iterable[str] | None = None) -> list[Space]:
@@ -112,12 +97,6 @@ def candidate_spaces(dim: int, candidates: Iterable[str] | None = None) -> list[
     if not spaces:
         raise ValueError("candidates is empty")
     return spaces
-
-
-def _entrants(job: Job, ranked: Sequence[Space], count: int) -> list[Space]:
-    """Pick the best. The sample says little about ranking, so for that pick a variety."""
-    leaders = [group[0] for group in by_size(ranked)] if job.targets.objective.score else []
-    return list(dict.fromkeys([*leaders, *ranked]))[:count]
 
 
 def _simplify(job: Job, winner: Outcome) -> Outcome:
@@ -144,11 +123,11 @@ def search(
     An open search may add products to ``spaces``.
     """
     require_fit_memory(job.graph.n_nodes, max(space.ambient_dim for space in spaces))
-    short_share, final_share = _SHARES if job.graph.n_nodes < _LARGE_NODES else _LARGE_SHARES
+    short_share, final_share = job.objective.search_shares[job.graph.n_nodes >= _LARGE_NODES]
     with progress_bar(min(n_trials, len(spaces)) + 2, "Choosing a space", "fit", progress) as bar:
         sampled, glanced = try_on_sample(job, spaces, n_trials, is_open)
         bar.update()
-        entrants, short = _entrants(job, list(sampled), n_trials), {}
+        entrants, short = job.objective.entrants(list(sampled))[:n_trials], {}
         trials = [Trial(sampled[space], short_share) for space in entrants]
         outcomes = run(trials) if run else map(partial(run_trial, job), trials)
         for space, outcome in zip(entrants, outcomes, strict=True):
@@ -164,5 +143,10 @@ def search(
         for space, start in starts.items():
             learned = scaled_space(space, start.radii * job.targets.unit)
             entries.setdefault(space, Candidate(learned, float(start.loss), stage))
-    final = Trial(sampled[chosen] if simpler is short[chosen] else simpler.embedding, final_share)
+    final = Trial(simpler.embedding, final_share)
+    if simpler is short[chosen]:
+        goes_on = job.objective.continues_winner
+        final = Trial(
+            simpler.embedding if goes_on else sampled[chosen], final_share, rate_share=1.0
+        )
     return final, list(entries.values())[1:]

@@ -9,15 +9,11 @@ import numpy as np
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._types import Device
-from mixcurv.optimize._driver import Job, fit, measure_loss
-from mixcurv.optimize._init import warm_start
+from mixcurv.optimize._driver import fit
+from mixcurv.optimize._job import Job
 from mixcurv.optimize._multistart import relax_curvature
-from mixcurv.optimize._objectives import Judged
 from mixcurv.optimize._settings import WARM_RATE
-from mixcurv.optimize._spreading import from_landmarks
 from mixcurv.optimize._state import Snapshot, Start
-
-_SETTLED = 0.001  # a sample that fits this closely has the data's shape; long steps could lose it
 
 
 @dataclass(frozen=True)
@@ -26,21 +22,18 @@ class Trial:
 
     start: Start | Embedding
     share: float  # of a plain fit's steps
+    rate_share: float = WARM_RATE  # if it starts from points
 
     def first_snapshot(self, job: Job) -> Snapshot:
-        targets, settings, start = job.targets, job.settings, self.start
+        targets, objective, start = job.targets, job.objective, self.start
         if isinstance(start, Embedding):
-            rows, rng = np.arange(job.graph.n_nodes), np.random.default_rng([job.seed, 4])
-            start = warm_start(job.graph, targets.unit, start.space, start.points, rows, rng)
-            start = replace(start, rate_share=WARM_RATE)
-        elif start.loss < _SETTLED**targets.objective.power:
-            start = from_landmarks(targets, settings, replace(start, rate_share=WARM_RATE))
+            start = job.warm_start(start, np.random.default_rng([job.seed, 4]))
+            start = replace(start, rate_share=self.rate_share)
         else:
-            if settings.learn_curvature and not targets.objective.rows:
+            if objective.shaping(targets, job.settings).learn_curvature:
                 start = relax_curvature(start)
-            start = from_landmarks(targets, settings, start)
-        steps = math.ceil(self.share * settings.steps)
-        return Snapshot.first(targets, replace(settings, steps=steps), start)
+            start = objective.spread(targets, job.settings, start)
+        return job.begin(start, math.ceil(self.share * job.settings.steps))
 
 
 @dataclass(frozen=True)
@@ -52,16 +45,12 @@ class Outcome:
 
 
 def run_trial(job: Job, trial: Trial) -> Outcome:
-    targets, graph = job.targets, job.graph
+    targets, objective = job.targets, job.objective
     last = fit(targets, trial.first_snapshot(job))
-    score = measure_loss(targets, last)
-    if targets.objective.score and graph.n_edges:
-        packed = job.embedding(last, np.arange(graph.n_nodes), graph.labels)
-        judged = Judged(packed, graph, job.neighbors, job.backend.threads, score)
-        score = targets.objective.score(judged)
-    return Outcome(
-        score, last, Embedding(*last.as_start().in_units(targets.unit)), job.backend.device
-    )
+    score = objective.score(targets, last, lambda: job.placed(last)) if job.graph.n_edges else 0.0
+    found = Embedding(*last.as_start().in_units(targets.unit))
+    model = objective.learned(targets, found, last.state.threshold.astype(float))
+    return Outcome(score, last, found.with_model(model), job.backend.device)
 
 
 @dataclass

@@ -109,7 +109,7 @@ class BoxIndex:
         k: int,
         has_shells: bool,
     ) -> None:
-        space, layout, points = embedding.space, embedding.space._layout, embedding.points
+        space, layout, points = embedding.space, embedding.space.layout, embedding.points
         require_memory(_COPIES * points.nbytes, "an index of these points", "pass fewer queries")
         self._backend, self._embedding, self._queries, self._k = backend, embedding, queries, k
         shells, extents = [np.arange(len(points))], _directions if has_shells else _lengths
@@ -157,7 +157,7 @@ class BoxIndex:
 
     def _run(self, chosen: IntArray, limit: int) -> tuple[IntArray, FloatArray, int]:
         points, n_nodes = self._embedding.points, max(len(tree.lows) for tree in self._trees)
-        measure = self._embedding.space._layout, METRIC_CODES[self._embedding.metric]
+        measure = self._embedding.space.layout, METRIC_CODES[self._embedding.metric]
         queries = self._queries[chosen], self._skipped[chosen]
         heap = np.empty(n_nodes), np.empty(n_nodes, np.int64)
         scratch = Scratch(np.empty(points.shape[1]), np.empty(WIDTH), *heap)

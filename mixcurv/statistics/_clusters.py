@@ -58,7 +58,7 @@ def _spread_seeds(
             raise ValueError(f"k is {k:,}, but there are only {len(chosen):,} distinct points")
         draws = rng.choice(len(points), 2 + int(math.log(k)), p=odds / odds.sum())
         rows = np.empty((len(draws), len(points)))
-        pairwise_distances(backend, embedding.space._layout, L2, points[draws], points, rows)
+        pairwise_distances(backend, embedding.space.layout, L2, points[draws], points, rows)
         outcomes = np.minimum(rows**2, nearest)
         best = outcomes.sum(axis=1).argmin()
         chosen.append(draws[best])
@@ -70,7 +70,7 @@ def _moved_centers(
     backend: Backend, embedding: Embedding, assignments: IntArray, centers: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Give the next centres, and each point's squared distance from its present one."""
-    layout, points = embedding.space._layout, embedding.points
+    layout, points = embedding.space.layout, embedding.points
     moved, errors = centers.copy(), np.empty(len(points))
     sizes = np.bincount(assignments, minlength=len(centers))
     order = assignments.astype(np.min_scalar_type(len(centers))).argsort(kind="stable")
@@ -98,7 +98,7 @@ def _lloyd(
     assignments, doubtful = np.empty(len(points), np.int64), np.arange(len(points))
     clearances = np.empty(len(points))  # no centre but a point's own is nearer than this
     for _ in range(_MAX_ROUNDS):
-        rows, distances = search(backend, space._layout, "l2", points[doubtful], centers, 2)
+        rows, distances = search(backend, space.layout, "l2", points[doubtful], centers, 2)
         assignments[doubtful], clearances[doubtful] = rows[:, 0], distances[:, 1]
         moved, errors = _moved_centers(backend, embedding, assignments, centers)
         clusters = Clusters(assignments, centers, float(errors.sum()))
@@ -156,5 +156,5 @@ def k_means(
         )
         best = min(trials, key=lambda clusters: clusters.inertia)
         centers = _lloyd(backend, embedding, best.centers, _SETTLED, bar).centers
-    rows, distances = search(backend, embedding.space._layout, "l2", embedding.points, centers, 1)
+    rows, distances = search(backend, embedding.space.layout, "l2", embedding.points, centers, 1)
     return Clusters(rows[:, 0], centers, float((distances**2).sum()))

@@ -1,17 +1,18 @@
 """Predicting held-out edges."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from mixcurv._checks import check_positive
+from mixcurv._result import ResultLike
 from mixcurv._types import IntArray, Label, Seed
 from mixcurv.graphs import Graph, as_graph
-from mixcurv.graphs._build import symmetric_adjacency
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._graph import require_edges
+from mixcurv.graphs._sources.edges import Edges, edge_list, symmetric_adjacency
 from mixcurv.statistics._prediction import link_scores
 
 Pairs = list[tuple[Label, Label]]
@@ -65,7 +66,7 @@ def _draw_non_edges(
     graph: Graph, count: int, rng: np.random.Generator
 ) -> tuple[IntArray, IntArray]:
     """Number all pairs, and draw from the numbers that no edge has."""
-    low, high, _ = graph._edges()
+    low, high, _ = edge_list(graph.adjacency)
     firsts = np.cumsum(np.arange(graph.n_nodes)) - np.arange(graph.n_nodes)
     taken = np.sort(firsts[high] + low)
     free = graph.n_nodes * (graph.n_nodes - 1) // 2 - len(taken)
@@ -89,9 +90,8 @@ def split_edges(data: GraphLike, fraction: float = 0.1, *, seed: Seed = None) ->
     EdgeSplit(train=Graph(25 nodes, 32 edges), 8 held-out edges, 8 non-edges)
     """
     fraction, graph = check_positive("fraction", fraction), as_graph(data)
-    if not graph._has_edges:
-        raise ValueError("split_edges needs a graph's edges, but this is a distance matrix")
-    rng, (tails, heads, lengths) = np.random.default_rng(seed), graph._edges()
+    require_edges(graph, "split_edges")
+    rng, (tails, heads, lengths) = np.random.default_rng(seed), edge_list(graph.adjacency)
     tails, heads = tails.astype(np.int32), heads.astype(np.int32)
     order = rng.permutation(len(tails))
     ranked = csr_array(
@@ -106,7 +106,7 @@ def split_edges(data: GraphLike, fraction: float = 0.1, *, seed: Seed = None) ->
         )
     held = rng.choice(spare, count, replace=False)
     kept = np.delete(tails, held), np.delete(heads, held), np.delete(lengths, held)
-    train = Graph(list(graph.labels), symmetric_adjacency(graph.n_nodes, *kept))
+    train = Graph(list(graph.labels), Edges(symmetric_adjacency(graph.n_nodes, *kept)))
 
     def labelled(first: IntArray, second: IntArray) -> Pairs:
         return [(graph.labels[a], graph.labels[b]) for a, b in zip(first, second, strict=True)]
@@ -118,10 +118,12 @@ def split_edges(data: GraphLike, fraction: float = 0.1, *, seed: Seed = None) ->
 def spare_edges(graph: Graph) -> int:
     """Count the edges that can go without cutting the graph apart, unless it is complete."""
     is_complete = 2 * graph.n_edges == graph.n_nodes * (graph.n_nodes - 1)
-    return 0 if is_complete else graph.n_edges - graph.n_nodes + int(graph._components.max()) + 1
+    return (
+        0 if is_complete else graph.n_edges - graph.n_nodes + int(graph.source.components.max()) + 1
+    )
 
 
-def link_prediction(result: Any, split: EdgeSplit) -> LinkScores:
+def link_prediction(result: ResultLike, split: EdgeSplit) -> LinkScores:
     """Score how well `link_scores` tell the held-out edges from the non-edges.
 
     Parameters

@@ -13,6 +13,7 @@ from mixcurv._kernels.backend import Backend, select_backend, spans
 from mixcurv._kernels.cpu.neighbors import select_least
 from mixcurv._kernels.manifold import METRIC_CODES, Layout
 from mixcurv._types import Device, FloatArray, IntArray, Label
+from mixcurv.geometry._rows import as_points
 from mixcurv.statistics._boxes import BoxIndex
 
 _BLOCK_PAIRS = {"cpu": 2**18, "cuda": 2**24}  # a core's cache, or enough to repay a transfer
@@ -144,10 +145,10 @@ def nearest_neighbors(
     check_embedding(embedding)
     backend, space = select_backend(device, threads), embedding.space
     if points is None:
-        skipped = embedding._index.source_rows(sources)
+        skipped = embedding.index.source_rows(sources)
         queries, available = embedding.points[skipped], len(embedding) - 1
     elif sources is None:
-        queries = space._points("points", points).reshape(-1, space.ambient_dim)
+        queries = as_points(space.layout, "points", points).reshape(-1, space.ambient_dim)
         skipped, available = None, len(embedding)
     else:
         raise ValueError("pass sources or points as the queries, not both")
@@ -158,5 +159,5 @@ def nearest_neighbors(
     if backend.device == "cpu" and min(len(queries), len(embedding)) >= _INDEXED:
         found = _pruned_search(backend, embedding, queries, k, skipped, recall)
     return found or search(
-        backend, space._layout, embedding.metric, queries, embedding.points, k, skipped
+        backend, space.layout, embedding.metric, queries, embedding.points, k, skipped
     )

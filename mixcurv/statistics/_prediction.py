@@ -9,17 +9,19 @@ from mixcurv._checks import as_floats, check_count
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import spans
 from mixcurv._labels import covering_rows
-from mixcurv._metrics import check_result, rows_of
+from mixcurv._result import Result, ResultLike, as_result
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.geometry._frames import factor_columns, unit_coordinates
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._graph import require_edges
 from mixcurv.graphs._hierarchy import named_ends
+from mixcurv.models import Biases, Model
 
 _BLOCK_PAIRS, _TILE = 2**22, 1024
 
 
-def link_scores(result: Any, pairs: Iterable[tuple[Label, Label]]) -> FloatArray:
+def link_scores(result: ResultLike, pairs: Iterable[tuple[Label, Label]]) -> FloatArray:
     """Score each pair of labels; larger is likelier to be an edge.
 
     After a ``"links"`` fit the score is the log-odds, ``bias[a] + bias[b] − distance(a, b)``.
@@ -34,18 +36,24 @@ def link_scores(result: Any, pairs: Iterable[tuple[Label, Label]]) -> FloatArray
     firsts, seconds = named_ends(pairs)[:2]
     if not isinstance(result, Embedding):
         return -as_floats("distances", list(map(result.distance, firsts, seconds)))
-    return _scores(result, result._index.rows(firsts), result._index.rows(seconds))
+    return _scores(result, result.index.rows(firsts), result.index.rows(seconds))
 
 
-def _scores(emb: Embedding, a: IntArray, b: IntArray) -> FloatArray:
-    distances = emb.space.distance(emb.points[a], emb.points[b], metric=emb.metric)
-    return -distances if emb.bias is None else emb.bias[a] + emb.bias[b] - distances
+def _scores(emb: Result, a: IntArray, b: IntArray) -> FloatArray:
+    return _link_model(emb).pair_scores(a, b, emb.pair_distances(a, b))
+
+
+def _link_model(result: Result) -> Model:
+    """Give the model that scores a link. Horizons score ancestors, which are something else."""
+    if isinstance(result, Embedding) and isinstance(result.model, Biases):
+        return result.model
+    return Model()
 
 
 def _shadows(emb: Embedding, rows: IntArray) -> FloatArray:
     """Give flat coordinates in which no two points are further apart than they really are."""
     parts = []
-    for kind, radius, columns in factor_columns(emb.space._layout):
+    for kind, radius, columns in factor_columns(emb.space.layout):
         part = emb.points[rows, columns]
         flat = part if kind >= 0 else unit_coordinates(kind, emb.space.origin[columns], part)
         parts.append(radius * (flat - flat.mean(axis=0)))
@@ -72,7 +80,7 @@ def _within_reach(shadows: FloatArray, reaches: FloatArray, part: slice) -> tupl
 
 
 def predict_links(
-    result: Any, data: GraphLike, k: int = 10, *, source: Label | None = None
+    result: ResultLike, data: GraphLike, k: int = 10, *, source: Label | None = None
 ) -> list[tuple[Label, Label, float]]:
     """Give the ``k`` likeliest pairs that are not edges of ``data``, best first, with their scores.
 
@@ -85,21 +93,20 @@ def predict_links(
     >>> mc.statistics.predict_links(line, nx.Graph(["ab", "ad", "cd"]), k=2)
     [('b', 'c', -2.0), ('a', 'c', -3.0)]
     """
-    check_result(result)
-    k, graph = check_count("k", k), as_graph(data)
-    if not graph._has_edges:
-        raise ValueError("predict_links needs a graph's edges, but this is a distance matrix")
+    points, k, graph = as_result(result, data), check_count("k", k), as_graph(data)
+    require_edges(graph, "predict_links")
     rows, n_nodes = covering_rows(result.labels, graph.labels), graph.n_nodes
-    bias = np.zeros(n_nodes) if getattr(result, "bias", None) is None else result.bias[rows]
+    bias = _link_model(points).pair_scores(rows, rows, np.zeros(n_nodes)) / 2
     # Hubs come first, so that the bar is soon high and most later pairs need no measuring.
     nodes = np.argsort(-bias, kind="stable")
     if source is not None:
-        nodes = np.r_[graph._index[source], nodes[nodes != graph._index[source]]]
+        nodes = np.r_[graph.index[source], nodes[nodes != graph.index[source]]]
     rows, bias = rows[nodes], bias[nodes]
     is_edge = graph.adjacency.copy()
     is_edge.data = np.ones(is_edge.nnz, bool)
-    can_prune = isinstance(result, Embedding) and result.metric != "min"
-    shadows = _shadows(result, rows) if can_prune else None
+    shadows = None
+    if isinstance(points, Embedding) and points.metric != "min":
+        shadows = _shadows(points, rows)
     best, bar, start, most = np.empty((3, 0)), -np.inf, 0, max(1, _BLOCK_PAIRS // n_nodes)
     while start < (n_nodes if source is None else 1):
         part, a = slice(start, min(start + _TILE // 2, n_nodes)), None
@@ -108,10 +115,10 @@ def predict_links(
             if len(a) > _BLOCK_PAIRS:  # so strongly curved that shadows tell little
                 a = shadows = None
         if a is not None:
-            scores = _scores(result, rows[a], rows[b])
+            scores = _scores(points, rows[a], rows[b])
         else:
             part = slice(start, min(start + most, n_nodes) if source is None else 1)
-            table = bias[part, None] + bias - rows_of(result, rows[part])[:, rows]
+            table = bias[part, None] + bias - points.distance_rows(rows[part])[:, rows]
             a, b = (table > bar).nonzero()
             a, scores = a + start, table[a, b]
         kept = np.flatnonzero((a < b) & (scores > bar))

@@ -13,7 +13,7 @@ from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import from_normal_coordinates, normal_coordinates
-from mixcurv.geometry._rows import refuse_overflow
+from mixcurv.geometry._rows import as_points, refuse_overflow
 
 # A full solver is cubic, but quicker with so few columns, or so few for each direction.
 _FEW_COLUMNS, _FEW_PER_DIRECTION = 512, 16
@@ -43,9 +43,9 @@ class PrincipalGeodesics:
 
     def transform(self, points: ArrayLike) -> FloatArray:
         """Give the coordinates of other points of the space."""
-        given = self.space._points("points", points)
+        given = as_points(self.space.layout, "points", points)
         rows = given.reshape(-1, self.space.ambient_dim)
-        found = normal_coordinates(self.space._layout, self.mean, rows) @ self.directions.T
+        found = normal_coordinates(self.space.layout, self.mean, rows) @ self.directions.T
         return found.reshape(*given.shape[:-1], len(self.directions))
 
     def inverse_transform(self, coordinates: ArrayLike) -> FloatArray:
@@ -54,7 +54,7 @@ class PrincipalGeodesics:
         if given.shape[-1:] != (dim,):
             raise ValueError(f"coordinates must have {dim} columns, not shape {given.shape}")
         features = given.reshape(-1, dim) @ self.directions
-        points = from_normal_coordinates(self.space._layout, self.mean, features)
+        points = from_normal_coordinates(self.space.layout, self.mean, features)
         refuse_overflow(points, "use smaller coordinates")
         return points.reshape(*given.shape[:-1], self.space.ambient_dim)
 
@@ -94,4 +94,4 @@ def principal_geodesics(embedding: Embedding, dim: int = 2) -> PrincipalGeodesic
     directions = directions * np.sign(directions[range(dim), np.abs(directions).argmax(1)])[:, None]
     coordinates = features @ directions.T
     explained = (coordinates**2).sum(axis=0) / (np.vdot(features, features) or 1)
-    return PrincipalGeodesics(space, embedding._mean.copy(), directions, coordinates, explained)
+    return PrincipalGeodesics(space, embedding.mean.copy(), directions, coordinates, explained)

@@ -47,9 +47,9 @@ def greedy_routing(
     """
     check_embedding(result)
     pairs, graph, rng = check_count("pairs", pairs), as_graph(data), np.random.default_rng(seed)
-    if not (graph._has_edges and graph.n_edges):
+    if not (graph.adjacency is not None and graph.n_edges):
         raise ValueError(f"greedy_routing needs a graph's edges, and {graph!r} has none")
-    rows, labels = covering_rows(result.labels, graph.labels), graph._components
+    rows, labels = covering_rows(result.labels, graph.labels), graph.source.components
     sizes, members = np.bincount(labels), np.argsort(labels, kind="stable")
     others = sizes[labels] - 1
     targets = rng.choice(graph.n_nodes, min(pairs, _TARGETS), p=others / others.sum())
@@ -60,10 +60,10 @@ def greedy_routing(
     starts, stretches = members[firsts + places % sizes[labels[ends]]], []
     for part in spans(len(targets), _BLOCK_ENTRIES // graph.n_nodes):
         sent = np.flatnonzero((which >= part.start) & (which < part.stop))
-        apart, row = result._distance_rows(rows[targets[part]])[:, rows], which[sent] - part.start
+        apart, row = result.distance_rows(rows[targets[part]])[:, rows], which[sent] - part.start
         apart[np.arange(len(apart)), targets[part]] = -1  # even beside a node at the same point
         lengths = _route(graph, apart, row, starts[sent], ends[sent])
-        shortest = graph._distance_rows(targets[part])[row, starts[sent]]
+        shortest = graph.distance_rows(targets[part])[row, starts[sent]]
         stretches.append(np.divide(lengths, shortest, out=lengths * 0 + 1, where=shortest > 0))
     arrived = (found := np.concatenate(stretches))[~np.isnan(found)]
     return Routing(len(arrived) / pairs, float(arrived.mean()) if len(arrived) else np.nan)

@@ -167,7 +167,7 @@ def _known_rows(
 ) -> tuple[BoolArray, IntArray]:
     """Tell which items have only known words, and give a row of their words' rows for each slot."""
     check_embedding(embedding)
-    index = embedding._index
+    index = embedding.index
     rows = np.array(
         [[index.get(word, index.get(normalise(str(word)), -1)) for word in item] for item in items],
         ndmin=2,
@@ -182,8 +182,8 @@ def _known_rows(
 
 
 def _directions(embedding: Embedding, by: By, points: FloatArray) -> FloatArray:
-    viewpoint = embedding._mean if by == "cosine" else embedding.space.origin
-    vectors = _frames.normal_coordinates(embedding.space._layout, viewpoint, points)
+    viewpoint = embedding.mean if by == "cosine" else embedding.space.origin
+    vectors = _frames.normal_coordinates(embedding.space.layout, viewpoint, points)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 0, lengths, 1)
 

@@ -17,6 +17,7 @@ from mixcurv._types import Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._build import symmetric_adjacency
+from mixcurv.graphs._sources import Edges
 from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary
 
 _BLOCK_PAIRS = 2**21
@@ -151,7 +152,7 @@ def pmi_graph(matrix: Any, words: Sequence[str]) -> Graph:
         raise ValueError(f"matrix must be square, not of shape {values.shape}")
     tails, heads = (values > 0).nonzero()
     adjacency = symmetric_adjacency(len(words), tails, heads, np.ones(len(tails)))
-    return Graph(list(LabelIndex(words)), adjacency)
+    return Graph(list(LabelIndex(words)), Edges(adjacency))
 
 
 def svd_vectors(matrix: Any, words: Sequence[str], dim: int = 200) -> Embedding:

@@ -130,9 +130,11 @@ def test_an_error_is_one_line_before_any_work(run, tmp_path, line, message):
 
 @pytest.mark.parametrize(
     ("options", "signature", "dim"),
-    [("", "auto", 10), ("--dim 4", "auto", 4), ("--signature H2 --dim 2", "H2", None)],
+    [("", None, None), ("--dim 4", None, 4), ("--signature H2 --dim 2", "H2", 2)],
 )
-def test_dim_goes_with_auto_and_ctrl_c_is_one_line(run, monkeypatch, options, signature, dim):
+def test_the_space_is_left_to_the_library_and_ctrl_c_is_one_line(
+    run, monkeypatch, options, signature, dim
+):
     calls = []
 
     def interrupted(graph, signature, *, dim, **_):

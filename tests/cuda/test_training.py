@@ -4,7 +4,8 @@ import pytest
 
 import mixcurv as mc
 from mixcurv.optimize import _targets
-from mixcurv.optimize._objectives import Objective
+from mixcurv.optimize._loss import Sampling
+from mixcurv.optimize.objectives import OBJECTIVES
 
 # 37 nodes leave most of a second block spare.
 GRAPH = nx.connected_watts_strogatz_graph(37, 4, 0.2, seed=0)
@@ -57,10 +58,11 @@ def test_a_small_fit_learns():
     assert mc.evaluate(emb, path).distortion < 0.02
 
 
-def test_the_table_takes_new_rows_once_the_host_has_found_them(monkeypatch):
-    monkeypatch.setattr(_targets, "table_rows", lambda n_nodes: 2 * _targets.GROUP)
-    graph = mc.graphs.cycle(300)
-    targets = _targets.Targets(mc._kernels.backend.select_backend("cuda"), graph, Objective(), 0)
+def test_the_table_takes_new_rows_once_the_host_has_found_them():
+    graph, backend = mc.graphs.cycle(300), mc._kernels.backend.select_backend("cuda")
+    sampling = Sampling(2 * _targets.GROUP)
+    targets = _targets.Targets(backend, graph, OBJECTIVES["distortion"], sampling, 0)
+    assert targets.landmarks.distances  # which fills the table
     before = targets.table.sources.copy()
     targets.renew(0)
     targets._search.result()
@@ -80,3 +82,23 @@ def test_the_logistic_objectives_match_the_cpu(objective):
         for device in ("cpu", "cuda")
     )
     np.testing.assert_allclose(gpu.distances(), cpu.distances(), rtol=5e-3, atol=1e-2)
+    np.testing.assert_allclose(gpu.history, cpu.history, rtol=5e-3)
+    np.testing.assert_allclose(gpu.model.values, cpu.model.values, rtol=5e-3, atol=1e-2)
+
+
+def test_biases_move_alike_on_both_devices():
+    start = mc.embed(GRAPH, "H2xS1", objective="links", steps=50, seed=0)
+    start = mc.Embedding(start.space, start.points, start.labels, bias=np.zeros(len(start)))
+    cpu, gpu = (
+        mc.embed(
+            GRAPH, init=start, objective="links", steps=4, learning_rate=0.01, seed=0, device=device
+        )
+        for device in ("cpu", "cuda")
+    )
+    assert np.ptp(cpu.bias) > 0.05
+    np.testing.assert_allclose(gpu.bias, cpu.bias, atol=2e-3)
+
+
+def test_measured_pairs_match_the_cpu():
+    pairs = mc.as_graph([(a, b, 1 + (a + b) % 3) for a, b in GRAPH.edges], weights="measured")
+    assert_devices_agree(pairs, "H2xE1", 4)

@@ -20,7 +20,7 @@ CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
 def summary(graph):
-    if graph._has_edges:
+    if graph.adjacency is not None:
         return [graph.n_nodes, graph.n_edges, pytest.approx(graph.adjacency.sum() / 2)]
     return [graph.n_nodes, None, pytest.approx(graph.distances().sum() / 2)]
 

@@ -132,7 +132,6 @@ def test_a_dataframe_with_named_endpoints_holds_edges():
         (nx.to_numpy_array(nx.path_graph(4)), ValueError, "adjacency.*csr_array"),
         (nx.to_numpy_array(nx.karate_club_graph()), ValueError, "adjacency.*csr_array"),
         ([[0, 1], [2, 0]], ValueError, "from 0 to 1 is 1.0 and .* from 1 to 0 is 2.0"),
-        ([[0, np.nan], [np.nan, 0]], ValueError, "from 0 to 1 is nan"),
         ([[0, -1], [-1, 0]], ValueError, "from 0 to 1 is -1"),
         ([[1, 0.5], [0.5, 1]], ValueError, "similarities"),
         ([[0, 1], [1]], ValueError, "rows differ in length"),
@@ -282,7 +281,7 @@ def test_an_igraph_graph_keeps_lone_vertices_and_says_what_it_drops():
     ],
 )
 def test_a_square_list_holds_distances_only_with_a_zero_diagonal(rows, has_edges):
-    assert mc.as_graph(rows, weights="length")._has_edges == has_edges
+    assert (mc.as_graph(rows, weights="length").adjacency is not None) == has_edges
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])

@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist
 
 import mixcurv as mc
 from mixcurv._kernels.backend import select_backend
-from mixcurv.graphs._derived import merge_coincident, near_arcs
+from mixcurv.graphs._graph import merge_coincident
 
 ZERO_EDGES = [(0, 1, 0), (1, 2, 1), (2, 3, 0), (3, 4, 1)]
 
@@ -26,7 +26,7 @@ def test_near_arcs_are_each_rows_least_distances_and_their_ties(form):
         nx.set_edge_attributes(graph, dict(zip(graph.edges, lengths, strict=True)), "weight")
     true = nx.floyd_warshall_numpy(graph)
     data = mc.as_graph(true) if form == "matrix" else mc.as_graph(graph, weights="length")
-    tails, heads, distances, is_neighbor = near_arcs(select_backend("cpu", 1), data, 3, 2)
+    tails, heads, distances, is_neighbor = data.source.near_arcs(select_backend("cpu", 1), 3, 2)
     np.testing.assert_allclose(distances, true[tails, heads])
     expected = (true > 0) & (true <= np.sort(true)[:, [3]])
     assert sorted(zip(tails[is_neighbor], heads[is_neighbor], strict=True)) == list(
@@ -36,5 +36,5 @@ def test_near_arcs_are_each_rows_least_distances_and_their_ties(form):
 
 
 def test_near_arcs_of_a_huge_star_stay_few():
-    tails = near_arcs(select_backend(), mc.as_graph(nx.star_graph(20_000)), 5, 16)[0]
+    tails = mc.as_graph(nx.star_graph(20_000)).source.near_arcs(select_backend(), 5, 16)[0]
     assert len(tails) < 300 * 20_000

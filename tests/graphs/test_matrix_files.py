@@ -162,7 +162,6 @@ SQUARE = "0 5 2 7\n5 0 4 5\n2 4 0 6\n7 5 6 0"
         (",a,b\na,0,1\nb,2,0", "from 'a' to 'b' is 1.0 and .* from 'b' to 'a' is 2.0"),
         (SQUARE.replace("4 5\n", "4\n"), "line 2 has 3 distance"),
         (SQUARE.replace("0 6", "0 six"), "line 3: 'six' is not a number"),
-        (SQUARE.replace("6", "nan"), "line 3: distance 4 is missing"),
         (SQUARE.replace("6", "-6"), "from 2 to 3 is -6"),
         ("9" + SQUARE[1:], "zero diagonal"),
         ("n/a" + SQUARE[1:], "line 1 has both text and numbers"),

@@ -264,7 +264,7 @@ def test_tqdm_disable_hides_a_terminals_bar_unless_it_is_asked_for(capsys, monke
         ({"learning_rate": np.nan}, ValueError, "learning_rate"),
         ({"seed": -1}, ValueError, "seed"),
         ({"neighbors": 0, "objective": "balanced"}, ValueError, "neighbors must be"),
-        ({"neighbors": 3}, ValueError, "goes with objective"),
+        ({"neighbors": 3, "objective": "stress"}, ValueError, "goes with objective"),
         ({"callback_every": 3}, ValueError, "goes with a callback"),
         ({"learn_curvature": "no"}, TypeError, "True or False"),
         ({"dim": 3}, ValueError, "has dimension 2"),

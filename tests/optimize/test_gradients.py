@@ -2,7 +2,6 @@
 
 import importlib
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -18,11 +17,11 @@ from mixcurv._kernels.losses import Ancestry, Links, Map, Ranking
 from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv.optimize import _neighborhoods
 from mixcurv.optimize._coordinates import make_plan, to_points, to_positions
-from mixcurv.optimize._objectives import OBJECTIVES
 from mixcurv.optimize._schedule import make_schedule
-from mixcurv.optimize._settings import make_settings
+from mixcurv.optimize._settings import Settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
+from mixcurv.optimize.objectives import OBJECTIVES
 
 SPACES = [
     mc.Space("H3", [-0.3]),
@@ -85,13 +84,21 @@ def test_rsgd_on_loss_2_matches_plain_numpy_step_for_step(space):
         np.testing.assert_allclose(state.embedding.points, points, rtol=1e-4, atol=1e-4)
 
 
+def first_snapshot(data, objective, start, unit=None):
+    loss = OBJECTIVES[objective]
+    targets = Targets(
+        Backend("cpu", 1), mc.as_graph(data), loss, loss.sampling(16, 1), 0, unit=unit
+    )
+    targets.renew(0)
+    return targets, Snapshot.first(targets, Settings(objective, "adam", 12_000, 0.15, True), start)
+
+
 def raw_steps(space, points, data, term=None, objective="stress", steps=1, **controls):
     """Take steps with given controls, in which each node meets every other once."""
     backend, plan = Backend("cpu", 1), make_plan(space)
-    targets = Targets(backend, mc.as_graph(data), OBJECTIVES[objective], 0, unit=1.0)
-    start = Start(space, to_positions(plan, space, points, 1.0), space._layout.radii)
-    state = Snapshot.first(targets, make_settings(16, objective), start).state
-    trainer = Trainer(backend, plan, state, targets.table, targets.listed)
+    start = Start(space, to_positions(plan, space, points, 1.0), space.layout.radii)
+    targets, first = first_snapshot(data, objective, start, 1.0)
+    trainer = Trainer(backend, plan, first.state, targets.table, targets.listed)
     stress = Controls(momentum_blend=1, power=2, gain=2, limit=np.inf, max_weight=np.inf)
     controls = stress._replace(is_measuring=np.ones(steps), **controls)
     trainer.run(0, targets.batches(np.random.default_rng(0), steps), Schedule.of(controls, term))
@@ -141,7 +148,7 @@ def test_the_loss_is_accurate_for_near_points_far_from_the_origin():
         np.full(16, np.cosh(14)), np.sinh(14) * np.c_[np.cos(angles + 1), np.sin(angles + 1)]
     ]
     true = 2 * np.arcsinh(np.sinh(14) * abs(np.sin((angles[:, None] - angles) / 2)))
-    loss, pairs = raw_steps(mc.Space("H2"), points, true)[1].take_totals()[0]
+    loss, pairs, _ = raw_steps(mc.Space("H2"), points, true)[1].take_totals()[0]
     assert np.sqrt(loss / pairs) < 2e-5
 
 
@@ -176,9 +183,7 @@ def test_a_ranking_step_follows_the_slope_of_its_formula(space, monkeypatch):
 @pytest.mark.parametrize("space", SPACES, ids=lambda space: space.signature)
 def test_adam_matches_plain_numpy_step_for_step(space):
     points, steps = space.random_points(16, scale=0.5, seed=6), 6
-    targets = Targets(Backend("cpu", 1), mc.as_graph(GRAPH), OBJECTIVES["stress"], 0)
-    start = Start(space, points, space._layout.radii)
-    first = Snapshot.first(targets, make_settings(16, "stress"), start)
+    targets, first = first_snapshot(GRAPH, "stress", Start(space, points, space.layout.radii))
     usual = Controls(*make_schedule(targets, first, np.arange(steps)).table.T)
     blends = {"momentum_blend": usual.momentum_blend, "moment_blend": usual.moment_blend}
     plan, trainer = raw_steps(space, points, TRUE, steps=steps, rate=0.2, **blends)
@@ -215,22 +220,88 @@ def test_a_logistic_step_follows_the_slope_of_its_formula(space, term, monkeypat
     else:
         weights, share = rng.random(16), 1
     listed = _neighborhoods.Neighborhoods.of(csr_array(links), np.exp(bias), weights)
-    monkeypatch.setitem(OBJECTIVES, "given", replace(OBJECTIVES["map"], pairs=lambda _: listed))
+    monkeypatch.setattr(OBJECTIVES["map"], "pairs", lambda _: listed)
     assert_step_follows(
         space,
         space.random_points(16, seed=5),
         lambda points: (
             share * reference.logistic_loss(describe(space), points, links, reaches, weights, 1.5)
         ),
-        objective="given",
+        objective="map",
         term=term(1, 72 / 64, steepness=1.5, cap=0.1, threshold_rate=0),
     )
+
+
+def threshold_slopes(points, term, objective):
+    """Give the slope of each node's loss in its log threshold, and the loss of all."""
+    trainer = raw_steps(
+        SPACES[-1], points, GRAPH, term, objective, gain=0, moment_blend=1, threshold_rate=1e-2
+    )[1]
+    before = raw_steps(SPACES[-1], points, GRAPH, term, objective)[1].state().threshold
+    state = trainer.state()
+    slopes = np.sign(before - state.threshold) * np.sqrt(state.threshold_moment)
+    return 16 * slopes, 16 * trainer.take_totals()[0, 2]
+
+
+def slopes_by_node(total, log_thresholds):
+    ahead, behind = (
+        np.array([total(log_thresholds + by * node) for node in np.eye(16)]) for by in (1e-5, -1e-5)
+    )
+    return (ahead - behind) / 2e-5
+
+
+def test_a_normalisers_step_and_a_maps_history_follow_their_formula():
+    space, points = describe(SPACES[-1]), SPACES[-1].random_points(16, seed=5)
+    links, logs = (TRUE == 1) / (TRUE == 1).sum(axis=1, keepdims=True), np.full(16, np.log(15))
+
+    def total(logs):
+        return reference.map_loss(space, points, links, np.exp(logs), 2)
+
+    slopes, loss = threshold_slopes(points, Map(1, 72 / 64, 1, 1 / 4, 0), "map")
+    np.testing.assert_allclose(slopes, slopes_by_node(total, logs), rtol=1e-3)
+    assert loss == pytest.approx(total(logs), rel=1e-3)
+
+
+@pytest.mark.parametrize("term", [Links, Ancestry])
+def test_a_bias_or_horizon_and_the_history_follow_their_formula(term, monkeypatch):
+    space, points = describe(SPACES[-1]), SPACES[-1].random_points(16, seed=5)
+    rng = np.random.default_rng(0)
+    links, logs = rng.random((16, 16)) * (1 - np.eye(16)), rng.normal(3, 2, size=16)
+    links, weights = (
+        ((links + links.T) / 2, np.ones(16)) if term is Links else (links, rng.random(16))
+    )
+
+    def total(logs):
+        reaches, share = (logs[:, None] + logs, 0.5) if term is Links else (logs[:, None], 1)
+        return share * reference.logistic_loss(space, points, links, reaches, weights, 1.5)
+
+    listed = _neighborhoods.Neighborhoods.of(csr_array(links), np.exp(logs), weights)
+    monkeypatch.setattr(OBJECTIVES["map"], "pairs", lambda _: listed)
+    slopes, loss = threshold_slopes(points, term(1, 72 / 64, 1.5, 0.1, 0), "map")
+    np.testing.assert_allclose(slopes, slopes_by_node(total, logs), rtol=3e-3, atol=1e-3)
+    assert loss == pytest.approx(total(logs), rel=3e-3)
+
+
+def test_a_ranking_threshold_moves_until_the_forces_across_it_balance(monkeypatch):
+    monkeypatch.setattr(_neighborhoods, "_RIVALS", 3)
+    space, points = describe(SPACES[-1]), SPACES[-1].random_points(16, scale=0.4, seed=5)
+    slopes, loss = threshold_slopes(points, Ranking(0.7, 0.7, 0.4, 2, 0.3, 0), "balanced")
+    ratios, degrees = reference.distances(space, points) / 1.4, (TRUE == 1).sum(axis=1)
+    outwards, inwards = (
+        reference.ranking_costs(ratios + by, TRUE == 1, 0.4, 2, 0.3).sum(axis=1)
+        for by in (1e-5, -1e-5)
+    )
+    np.testing.assert_allclose(slopes, 0.7 * (inwards - outwards) / 2e-5, rtol=2e-3, atol=1e-3)
+    misplaced = ((ratios > 1) == (TRUE == 1)) & (TRUE > 0)
+    expected = 0.7 * np.sqrt(1 + degrees.mean()) * (misplaced.sum(axis=1) / degrees).sum()
+    assert loss == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_books_new_objective_works_with_no_other_change(tmp_path, monkeypatch):
     chapter = (Path(__file__).parents[2] / "book" / "architecture.md").read_text("utf-8")
     imports = [
-        f"from mixcurv.{name} import *" for name in ("_kernels.losses", "optimize._objectives")
+        f"from mixcurv.{name} import *"
+        for name in ("_kernels.losses", "optimize._loss", "optimize.objectives")
     ]
     code = imports + re.findall(r"```python\n(.*?)```", chapter, re.DOTALL)
     (tmp_path / "worked_example.py").write_text("\n".join(code))

@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import mixcurv as mc
+from mixcurv.graphs._paths import PathSearch
 
 TREE = nx.balanced_tree(2, 3)
 HUBS = nx.powerlaw_cluster_graph(600, 3, 0.6, seed=0)
@@ -154,13 +155,13 @@ def test_new_distances_in_other_units_draw_a_warning(form, factor):
 
 
 def test_neighbors_on_a_sparse_graph_need_no_row_for_every_node(monkeypatch):
-    graph, rows, fill = mc.graphs.cycle(20_000), [], mc.Graph._fill_distances
+    graph, rows, fill = mc.graphs.cycle(20_000), [], PathSearch.fill
 
     def counted(self, backend, sources, *rest):
         rows.append(len(sources))
         fill(self, backend, sources, *rest)
 
-    monkeypatch.setattr(mc.Graph, "_fill_distances", counted)
+    monkeypatch.setattr(PathSearch, "fill", counted)
     mc.embed(graph, "S1", objective="balanced", neighbors=4, steps=5, seed=0)
     assert sum(rows) < 3000
 

@@ -29,6 +29,7 @@ from mixcurv._kernels.trainer import (
     SOURCE_NODE,
     SUMS_HEAD,
     TABLE_ROW,
+    TERM_LOSS,
     Components,
     Controls,
     ListedPairs,
@@ -365,12 +366,12 @@ class Trainer:
             self._nodes.charts[1 - first_step % 2] = self._nodes.charts[first_step % 2]
             self._nodes, self._has_charts = self._nodes._replace(blocks=self._moving), True
         totals = self._run(self._team, first_step, batches, schedule)
-        self._totals.append(totals[schedule.is_measuring][:, [LOSS, PAIRS]])
+        self._totals.append(totals[schedule.is_measuring][:, [LOSS, PAIRS, TERM_LOSS]])
 
     def take_totals(self) -> FloatArray:
-        """Give the summed loss and count of pairs at each measuring step since the last call."""
+        """Give the first three sums over all nodes, at each measuring step since the last call."""
         taken, self._totals = self._totals, []
-        return np.concatenate([np.empty((0, 2)), *taken])
+        return np.concatenate([np.empty((0, 3)), *taken])
 
     def state(self) -> State:
         positions, node_state = (

@@ -19,6 +19,7 @@ from mixcurv._kernels.trainer import (
     LOSS,
     PAIRS,
     SUMS_HEAD,
+    TERM_LOSS,
     Components,
     ListedPairs,
     Plan,
@@ -143,12 +144,12 @@ class Trainer:
         )  # fmt: skip
 
     def take_totals(self) -> FloatArray:
-        """Give the summed loss and count of pairs at each measuring step since the last call."""
+        """Give the first three sums over all nodes, at each measuring step since the last call."""
         calls, self._calls = self._calls, []
         copies = [(steps, tables[-1].copy_to_host()) for steps, tables in calls]
         self._table.stream.synchronize()  # the copies queue behind the steps, on the same stream
-        totals = [table[steps][:, [LOSS, PAIRS]] for steps, table in copies]
-        return np.concatenate([np.empty((0, 2)), *totals])
+        totals = [table[steps][:, [LOSS, PAIRS, TERM_LOSS]] for steps, table in copies]
+        return np.concatenate([np.empty((0, 3)), *totals])
 
     def state(self) -> State:
         self._table.stream.synchronize()

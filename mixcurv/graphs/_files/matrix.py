@@ -59,7 +59,10 @@ def find_shape(table: Table, request: Request) -> Shape | None:
         Shape(len(table.lines) - header, header, labels, part, left)
         for left, part, header, labels in product({0, margin}, _SPANS, headers, (False, True))
     ]
-    shapes = [shape for shape in shapes if _fits(shape, rows)]
+    labelled = Shape(len(table.lines) - 1, True, True, "square")
+    has_gaps = True in headers and len(rows[0]) == len(table.lines) > 3  # which trimming may hide
+    has_gaps = has_gaps and _labels_match(labelled, rows) and _has_zero_diagonal(labelled, rows)
+    shapes = [shape for shape in shapes if _fits(shape, rows)] or [labelled] * has_gaps
     shapes = [shape for shape in shapes if _has_credible_labels(shape, rows)] or shapes * asked
     if not asked and find_named_ends(rows[0]):  # unless those words label the rows as well
         shapes = [shape for shape in shapes if _labels_match(shape, rows)]
@@ -221,6 +224,8 @@ def read_matrix(table: Table, shape: Shape, request: Request) -> tuple[FloatArra
         cells: list[str] = []
         for i, (line, raw) in enumerate(batch, done):
             row = trim(raw)
+            if shape.part == "square" and len(shape.values(raw)) >= n:
+                row += [""] * (n - len(shape.values(row)))
             cells += _full_row(line, shape.values(row), i, shape)
             if shape.has_labels:
                 labels.append(_label(line, row[shape.margin :]))
@@ -260,12 +265,6 @@ def _mirror_blanks(matrix: FloatArray, table: Table, shape: Shape) -> None:
             row[i] = 0
         blank = np.flatnonzero(np.isnan(row))
         row[blank] = matrix[blank, i]
-        if np.isnan(row[blank]).any():
-            line = table.numbers[i + shape.has_header]
-            raise ValueError(
-                f"line {line}: distance {np.isnan(row).argmax() + 1} is missing or not a number; "
-                "write inf for a pair whose distance is unknown"
-            )
 
 
 def is_phylip(table: Table) -> bool:

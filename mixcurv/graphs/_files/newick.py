@@ -13,11 +13,13 @@ import numpy as np
 
 from mixcurv._checks import require_memory, warn
 from mixcurv._kernels.backend import spans
+from mixcurv._labels import MadeUpLabel
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.graphs._build import check_dense_size, graph_from_edges
 from mixcurv.graphs._files.numbers import NumberReader
 from mixcurv.graphs._files.request import Reading, Request, unexpected
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._sources import Matrix
 
 _BYTES_PER_NODE = 500
 _QUOTED = r"(?<!\w)'(?:[^']++|'')*+'"
@@ -149,12 +151,12 @@ def _label(names: list[str], is_leaf: list[bool]) -> list[Label]:
     for row, (name, leaf) in enumerate(zip(names, is_leaf, strict=True)):
         label = name
         if not name or (not leaf and (name in taken or re.fullmatch(r"[\d./]+", name))):
-            label = f"node {row}"
+            label = MadeUpLabel(f"node {row}")
         elif leaf:
             counts[name] += 1
             label = name if counts[name] == 1 else f"{name} ({counts[name]})"
         while label != name and label in taken:
-            label += "'"
+            label = type(label)(f"{label}'")
         taken.add(label)
         labels.append(label)
     if repeated := next((name for name, count in counts.items() if count > 1), None):
@@ -170,6 +172,6 @@ def read_tree(request: Request) -> Reading:
     if request.leaves_only:
         check_dense_size(len(leaves := np.setdiff1d(children, parents)))
         parts = (leaves[part] for part in spans(len(leaves), 256))
-        among = np.vstack([graph._distance_rows(part)[:, leaves] for part in parts])
-        graph = Graph([labels[leaf] for leaf in leaves], np.minimum(among, among.T))
+        among = np.vstack([graph.distance_rows(part)[:, leaves] for part in parts])
+        graph = Graph([labels[leaf] for leaf in leaves], Matrix(np.minimum(among, among.T)))
     return Reading(graph, layout)

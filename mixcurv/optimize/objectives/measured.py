@@ -1,0 +1,95 @@
+"""A loss on distances, for data that have only some of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from mixcurv.graphs import Graph
+from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._sources import Matrix, Measured
+from mixcurv.optimize._driver import fit
+from mixcurv.optimize._loss import FEW, Sampling
+from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
+from mixcurv.optimize._settings import Settings
+from mixcurv.optimize._state import Snapshot, Start
+from mixcurv.optimize._targets import Targets
+from mixcurv.optimize.objectives.base import Objective
+from mixcurv.optimize.objectives.distances import OBJECTIVES
+
+_ROWS, _OUTLINE_PART = 128, 10  # of shortest paths; a start spends one step in so many on them
+_STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
+_PAIRS_PER_DIM = 3  # for each node; with fewer, a fit would follow their noise
+
+
+class Completion(Objective):
+    """Every measurement is a listed pair, and no other pair counts."""
+
+    def sampling(self, n_nodes: int, steps: int) -> Sampling:
+        # A step needs some batch, and strangers feel no loss on distances.
+        return Sampling(min(n_nodes, _ROWS), sources=0, strangers=FEW, is_outline=True)
+
+    def pairs(self, listing: Listing) -> Neighborhoods:
+        near, graph = find_neighborhoods(listing), listing.graph
+        return replace(near, n_partners=1 + 2 * graph.n_edges // graph.n_nodes)
+
+    def search_dim(self, graph: Graph) -> int:
+        return int(np.clip(graph.n_edges / graph.n_nodes / _PAIRS_PER_DIM, 2, 10))
+
+    def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
+        """Unfold along paths first. Measurements between near nodes alone could not do that."""
+        start, guided = super().spread(targets, settings, landmarks), targets.with_sources(FEW)
+        brief = replace(settings, steps=1 + settings.steps // _OUTLINE_PART)
+        start = fit(guided, Snapshot.first(guided, brief, start)).as_start()
+        if targets.listed is None or not len(inverses := targets.listed.values[:, 0]):
+            return start
+        return replace(start, rate_share=min(1.0, float(np.mean(1 / inverses))))
+
+    def start_new_nodes(self, targets: Targets, draw: Callable[[], Start]) -> Start:
+        """Give each node the position that suits its measurements best.
+
+        With few of those, a node that starts on the wrong side of a neighbour would stay there.
+        """
+        first, listed, n_nodes = draw(), targets.listed, targets.graph.n_nodes
+        if listed is None or targets.graph.n_edges > _FEW_DISTANCES * n_nodes:
+            return first
+        owners = np.arange(n_nodes).repeat(np.diff(listed.offsets))
+        least, best = np.full(n_nodes, np.inf), first.positions.copy()
+        for start in (draw() for _ in range(_STARTS)):
+            space, points = start.in_units()
+            misses = (
+                space.distance(points[owners], points[listed.partners]) - 1 / listed.values[:, 0]
+            )
+            errors = np.bincount(owners, abs(misses), n_nodes)
+            best[errors < least] = start.positions[errors < least]
+            least = np.minimum(least, errors)
+        return replace(first, positions=best)
+
+
+def without_gaps(graph: Graph) -> Graph:
+    """Make measured pairs of a matrix in which most of a component's distances are missing."""
+    if not isinstance(source := graph.source, Matrix) or source.values.max() < np.inf:
+        return graph
+    is_known, sizes = np.isfinite(source.values), np.bincount(source.components)
+    if 2 * np.count_nonzero(is_known) > sizes @ sizes:
+        return graph
+    tails, heads = np.triu(is_known, 1).nonzero()
+    return graph_from_edges(
+        graph.labels, tails, heads, source.values[tails, heads], weights="measured"
+    )
+
+
+def is_measured(data: object) -> bool:
+    return isinstance(data, Graph) and isinstance(data.source, Measured)
+
+
+def adapted(objective: Objective, graph: Graph) -> Objective:
+    """Give the objective in the form that suits measured pairs, if the graph is of those."""
+    if not is_measured(graph):
+        return objective
+    if objective not in OBJECTIVES:
+        raise ValueError(
+            f'objective="{objective.name}" needs edges or all distances, not measured pairs; '
+            'leave it out, or read the pairs as edges with weights="length"'
+        )
+    return Completion(objective.name, objective.distance)

@@ -1,0 +1,80 @@
+"""Distortion, plus a loss that puts each node's neighbours nearer to it than any other node."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.losses import Ranking
+from mixcurv._metrics import neighbor_precision
+from mixcurv._types import FloatArray
+from mixcurv.geometry import Space
+from mixcurv.models import Ranked
+from mixcurv.optimize._loss import DistanceLoss, Sizes, geometric
+from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
+from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._targets import Targets
+from mixcurv.optimize.objectives.base import Objective, varied
+
+_FEW_AND_MANY_DIMS = 4, 8
+_MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
+_CROWDING = (
+    0.125  # the weight grows by this power of the nodes past that, and of the factors' square
+)
+
+
+class NeighborsFirst(Objective):
+    """``weights`` are the ranking's in few and in many dimensions.
+
+    When fits are compared, all of mAP is worth a distortion of ``map_worth``.
+    """
+
+    model = Ranked
+    takes_neighbors = True
+    search_shares = (0.5, 1.0), (0.4, 2.5)  # a step costs nearly three plain ones
+    continues_winner = True  # started anew, a longer fit may settle at other curvatures
+    refining_work = 2**26  # listed pairs are not in the sample
+
+    def __init__(self, name: str, weights: tuple[float, float], map_worth: float) -> None:
+        super().__init__(name, DistanceLoss())
+        self._weights, self._map_worth = weights, map_worth
+
+    def pairs(self, listing: Listing) -> Neighborhoods:
+        return find_neighborhoods(listing)
+
+    def term(self, progress: FloatArray, sizes: Sizes) -> Ranking:
+        crowd = max(1, sizes.listed_weight / _MAX_SAMPLED_WEIGHT)
+        # Where there is room, distances choose the curvatures first. A large graph's sample has.
+        onset = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (1e-9, 0.3)) / crowd**2
+        weight = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, self._weights)
+        weight *= (crowd * (sizes.n_factors / 2) ** 2) ** _CROWDING
+        weight = weight * np.minimum((progress + 1e-9) / onset, 1)
+        # In few dimensions no early threshold is free of intruders, and learned ones would run off.
+        held = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (0.6, 0))
+        return Ranking(
+            listed_weight=weight * sizes.listed_weight,
+            sampled_weight=weight * min(sizes.listed_weight, _MAX_SAMPLED_WEIGHT),
+            margin=geometric(1.5, 0.15, progress),  # from a soft hinge towards a count
+            fade=geometric(1.0, 3.0, progress),
+            repulsion=geometric(0.03, 2.0, progress),  # neighbours gather first, as in t-SNE
+            threshold_rate=0.01 * (progress >= held) * (1 - progress) / (1 - held),
+        )
+
+    def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Ranked:
+        return Ranked(thresholds * targets.unit)
+
+    def thresholds(self, values: FloatArray, unit: float) -> FloatArray:
+        return values / unit
+
+    def score(self, targets: Targets, last: Snapshot, result: Callable[[], Embedding]) -> float:
+        kept = neighbor_precision(
+            result(), targets.graph, targets.neighbors, targets.backend.threads
+        )
+        return super().score(targets, last, result) + self._map_worth * (1 - kept)
+
+    def entrants(self, ranked: list[Space]) -> list[Space]:
+        return varied(ranked)
+
+
+BALANCED = NeighborsFirst("balanced", (0.03, 0.031), map_worth=0.1)
+OBJECTIVES = [BALANCED, NeighborsFirst("neighbors", (0.05, 0.2), map_worth=10.0)]
