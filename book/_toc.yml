@@ -8,6 +8,7 @@ parts:
       - file: map-of-cells
       - file: links
       - file: hierarchies
+      - file: measured
       - file: own-data
       - file: pictures
       - file: using-embeddings
@@ -51,6 +52,7 @@ parts:
       - file: conventions
       - file: benchmarks
       - file: departures
+      - file: changelog
       - file: glossary
       - file: bibliography
       - file: architecture

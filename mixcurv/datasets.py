@@ -158,6 +158,14 @@ _FILES = {
         "The generic slim of the Gene Ontology. Gene Ontology Consortium (Ashburner et al. 2000).",
         remote_name="goslim_generic.obo",
     ),
+    "planetlab": _File(
+        "measured/planetlab.txt.gz",
+        f"{_GITHUB}/uofa-rzhu3/NetLatency-Data/a5845579654bf3b7f191d2697c0de24ec485b8e9/PlanetLab",
+        "dd7fd6bb6917c55590e547d7c00a41f93175d4bda68ef0c81c8f372086165afc",
+        "Round-trip times between 490 hosts, a row for each. Zhu, Liu, Niu, Li and Zhao 2017.",
+        is_graph=False,
+        remote_name="PlanetLabData_1",
+    ),
     "ws353": _File(
         "wordsim/EN-WS-353-ALL.txt",
         _WORD_SIM,

@@ -91,8 +91,8 @@ def test_weights_have_their_published_meaning(data_folder):
 
 
 def test_pinned_checksums_are_those_of_the_published_files(data_folder):
-    # The local copy of blood-cells is rounded.
-    for name in set(datasets.names()) - {*BUILT_IN, "text8", "blood-cells"}:
+    # The local copies of the last two are rounded.
+    for name in set(datasets.names()) - {*BUILT_IN, "text8", "blood-cells", "planetlab"}:
         content = datasets.path(name).read_bytes()
         digest = hashlib.sha256(
             gzip.decompress(content) if name == "go-slim" else content

@@ -306,8 +306,8 @@ def test_the_books_new_objective_works_with_no_other_change(tmp_path, monkeypatc
     code = imports + re.findall(r"```python\n(.*?)```", chapter, re.DOTALL)
     (tmp_path / "worked_example.py").write_text("\n".join(code))
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(OBJECTIVES, "roomy", None)  # so that it is removed afterwards
     example, space = importlib.import_module("worked_example"), SPACES[-1]
+    monkeypatch.setitem(OBJECTIVES, "roomy", *example.OBJECTIVES)
 
     def penalty(points):
         overlaps = np.maximum(1 - reference.distances(describe(space), points) / 3, 0)
