@@ -19,11 +19,13 @@ from mixcurv.optimize.objectives.distances import OBJECTIVES
 
 _ROWS, _OUTLINE_PART = 128, 10  # of shortest paths; a start spends one step in so many on them
 _STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
-_PAIRS_PER_DIM = 3  # for each node; with fewer, a fit would follow their noise
+_PAIRS_PER_DIM = 2  # for each node; with fewer, a fit would follow their noise
 
 
 class Completion(Objective):
     """Every measurement is a listed pair, and no other pair counts."""
+
+    radius_onset = 0.25, 0.4  # sooner, the noise of so few pairs would flatten a factor for good
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         # A step needs some batch, and strangers feel no loss on distances.
@@ -33,13 +35,17 @@ class Completion(Objective):
         near, graph = find_neighborhoods(listing), listing.graph
         return replace(near, n_partners=1 + 2 * graph.n_edges // graph.n_nodes)
 
+    def steps(self, n_nodes: int, largest: int) -> int:
+        return super().steps(n_nodes, 0)  # no sample is fitted first
+
     def search_dim(self, graph: Graph) -> int:
         return int(np.clip(graph.n_edges / graph.n_nodes / _PAIRS_PER_DIM, 2, 10))
 
     def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
         """Unfold along paths first. Measurements between near nodes alone could not do that."""
         start, guided = super().spread(targets, settings, landmarks), targets.with_sources(FEW)
-        brief = replace(settings, steps=1 + settings.steps // _OUTLINE_PART)
+        # Paths would choose too strong a curvature, in which no node can find its direction.
+        brief = replace(settings, steps=1 + settings.steps // _OUTLINE_PART, learn_curvature=False)
         start = fit(guided, Snapshot.first(guided, brief, start)).as_start()
         if targets.listed is None or not len(inverses := targets.listed.values[:, 0]):
             return start
