@@ -13,8 +13,10 @@ from mixcurv._kernels.notice import announcing
 from mixcurv._types import Device, FilePath, Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._sources import Rows
 from mixcurv.optimize._checkpoint import Checkpoint, fingerprint
 from mixcurv.optimize._coordinates import default_radii
+from mixcurv.optimize._diagnostics import warn_of_ring
 from mixcurv.optimize._driver import fit
 from mixcurv.optimize._init import radii_in_units, random_start
 from mixcurv.optimize._job import Job, prepare
@@ -170,7 +172,7 @@ def embed(
         job = replace(job, seed=saved.seed, settings=saved.settings)
     with announcing(progress):
         if saved and saved.snapshot:
-            first = saved.snapshot.resumed(job.targets)
+            first = saved.snapshot if saved.version > 2 else saved.snapshot.resumed(job.targets)
         else:
             first = _begin(job, spaces, has_radii, init, progress)
 
@@ -188,6 +190,8 @@ def embed(
     every = (callback_every or -(-first.settings.steps // _CALLBACKS)) if callback else None
     last = fit(job.targets, first, progress=progress, checkpoint=saved, callback=watch, every=every)
     job.check(last)
+    if isinstance(job.graph.source, Rows) and job.objective.model.keeps_distances:
+        warn_of_ring(last, job.graph.source.features.table.shape[1])
     return result(last)
 
 

@@ -21,6 +21,7 @@ from mixcurv.geometry._models import ACCURATE_REACH
 from mixcurv.geometry._models import MODELS as COORDINATE_MODELS
 from mixcurv.geometry._models import Model as CoordinateModel
 from mixcurv.geometry._rows import as_points, refuse_overflow
+from mixcurv.graphs import Graph
 from mixcurv.models import MODELS, Biases, Horizons, Model
 
 
@@ -146,6 +147,10 @@ class Embedding(Result):
     def pair_distances(self, a: IntArray, b: IntArray) -> FloatArray:
         """:meta private:"""
         return self.space.distance(self.points[a], self.points[b], metric=self.metric)
+
+    def more_scores(self, graph: Graph, backend: Backend) -> dict[str, float]:
+        """:meta private:"""
+        return self.model.more_scores(self, graph, backend)
 
     def scorer(self, backend: Backend, rows: IntArray) -> Scorer:
         """:meta private:"""

@@ -1,7 +1,8 @@
 """How faithful an embedding is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,10 @@ class Scores:
         How many nodes' rows were scored, and of how many.
     distortion_error, map_error : float
         Standard errors from sampling the sources; 0 when all were scored.
+    recall, torn : float or None
+        Only of a map, over 1,000 nodes. A node's neighbours are its edges, or in a table or a
+        matrix its ten nearest. These are the share of them that are among as many nearest points,
+        and the share that lie beyond the nearest twentieth of the map.
     """
 
     distortion: float
@@ -47,6 +52,8 @@ class Scores:
     n_nodes: int
     distortion_error: float
     map_error: float
+    recall: float | None = None
+    torn: float | None = None
 
     @property
     def sampled(self) -> bool:
@@ -62,6 +69,8 @@ class Scores:
             f"worst_case_distortion{'≥' if self.sampled else '='}{self.worst_case_distortion:.4g}",
             f"map={None if self.map is None else figure(self.map, self.map_error)}",
         ]
+        if self.recall is not None:
+            parts += [f"recall={self.recall:.4g}", f"torn={self.torn:.4g}"]
         if self.sampled:
             parts.append(f"sampled from {self.n_sources:,} of {self.n_nodes:,} sources")
         return f"Scores({', '.join(parts)})"
@@ -125,7 +134,8 @@ def evaluate(
         true = buffer[: len(chosen[part])]
         graph.source.fill(backend, chosen[part], true)
         blocks.append(score(chosen[part], true, *_neighbors(graph, chosen[part], true, neighbors)))
-    return _summarise(np.concatenate(blocks), graph.n_nodes)
+    more: Any = points.more_scores(graph, backend)
+    return replace(_summarise(np.concatenate(blocks), graph.n_nodes), **more)
 
 
 def neighbor_precision(result: ResultLike, graph: Graph, k: int | None, threads: int) -> float:

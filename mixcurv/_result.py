@@ -69,6 +69,10 @@ class Result:
         """:meta private:"""
         return self.distance_rows(a)[np.arange(len(a)), b]
 
+    def more_scores(self, graph: Graph, backend: Backend) -> dict[str, float]:
+        """:meta private:"""
+        return {}
+
     def scorer(self, backend: Backend, rows: IntArray) -> Scorer:
         """Prepare to score the nodes at these rows. :meta private:"""
 

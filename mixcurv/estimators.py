@@ -1,34 +1,37 @@
 """mixcurv as a scikit-learn transformer."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mixcurv._checks import check_count
 from mixcurv._embed import embed
+from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import select_backend, spans
 from mixcurv._labels import as_label_list
 from mixcurv._types import Device, FloatArray, IntArray
 from mixcurv.geometry import Space, _frames
-from mixcurv.graphs import Graph, as_graph, neighbor_graph
+from mixcurv.graphs import Graph, as_graph
+from mixcurv.graphs._features import as_feature_table, search_rows
 from mixcurv.optimize.objectives import OBJECTIVES, ObjectiveName
-from mixcurv.optimize.objectives.maps import affinities
 
 __all__ = ["Embedder"]
 
-_MOVES = 8
+_PLACED_ROWS = 4096  # at a time
 _TWIN = 1e-5  # of the distance to the furthest neighbour; a row this near is the same row
 
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Embed rows of features, through their `neighbor_graph`, and give tangent features.
 
-    ``transform`` puts each new row where its nearest fitted rows lie thickest. It moves no other
-    point, and all results are in one frame: that of `Embedding.tangent_features`.
+    ``transform`` places each new row by the fit's objective: in a map, where its nearest fitted
+    rows lie thickest, and else by its distances. It moves no other point, and all results are in
+    one frame: that of `Embedding.tangent_features`.
 
     Parameters
     ----------
@@ -83,21 +86,24 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         table = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=2)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         k, neighbors = min(check_count("n_neighbors", self.n_neighbors), table.shape[0] - 1), None
-        self._index = NearestNeighbors(n_neighbors=k, metric=self.metric)
+        self._k = k
         if self.metric == "precomputed":
-            graph = as_graph(table, weights="length")
+            graph = as_graph(_without_diagonal(table), weights="length")
             known = OBJECTIVES.get(self.objective)
             if graph.adjacency is None and known and known.takes_neighbors:
                 neighbors = k
         else:
-            graph = neighbor_graph(table, k, metric=self.metric, seed=seed, threads=self.threads)
-            self._index.fit(table)
+            backend = select_backend("cpu", self.threads)
+            graph, self._search, self._rows = search_rows(
+                table, k, self.metric, None, seed, backend
+            )
         if hasattr(X, "iloc") and X.index.is_unique:
             graph = Graph(as_label_list(X.index), graph.source)
         self.embedding_ = embed(
             graph, self.signature, objective=self.objective, neighbors=neighbors,
             steps=self.steps, seed=seed, device=self.device, threads=self.threads,
         )  # fmt: skip
+        self._graph = graph
         self._n_features_out = self.embedding_.space.dim
         return self
 
@@ -107,17 +113,29 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def transform(self, X: Any) -> FloatArray:  # noqa: N803
         """Place rows among the fitted ones, each by itself."""
+        points = self.place(X).points
+        return _frames.normal_coordinates(
+            self.embedding_.space.layout, self.embedding_.mean, points
+        )
+
+    def place(self, X: Any) -> Embedding:  # noqa: N803
+        """Do as `transform` does, but give points of the fitted space, such as a picture takes."""
         check_is_fitted(self)
         table = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        distances, rows = self._nearest(table)
-        fitted = self.embedding_
-        points = _mode(fitted.space, fitted.points[rows], distances)
-        return _frames.normal_coordinates(fitted.space.layout, fitted.mean, points)
+        (lengths, rows), fitted = self._nearest(table), self.embedding_
+        place = partial(OBJECTIVES[fitted.info["objective"]].place_rows, fitted, self._graph)
+        parts = spans(len(rows), _PLACED_ROWS)
+        points = np.vstack([place(rows[part], lengths[part]) for part in parts])
+        is_twin = lengths[:, :1] <= _TWIN * lengths[:, -1:]
+        labels = X.index if hasattr(X, "iloc") and X.index.is_unique else None
+        return Embedding(fitted.space, np.where(is_twin, fitted.points[rows[:, 0]], points), labels)
 
     def _nearest(self, table: Any) -> tuple[FloatArray, IntArray]:
         if self.metric != "precomputed":
-            return self._index.kneighbors(table)
-        arcs, k = sparse.coo_array(table), self._index.n_neighbors
+            queries = self._search.features.prepared(as_feature_table(table), range(table.shape[0]))
+            found, lengths = self._search.nearest(queries)
+            return lengths, self._rows[found]
+        arcs, k = sparse.coo_array(table), self._k
         if not sparse.issparse(table):
             rows = np.argsort(table, axis=1, kind="stable")[:, :k]
             return np.take_along_axis(table, rows, axis=1), rows
@@ -130,17 +148,10 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return arcs.data[picks], arcs.col[picks]
 
 
-def _mode(space: Space, neighbors: FloatArray, distances: FloatArray) -> FloatArray:
-    """Give the point that each row's neighbours pull on least, under a map's heavy-tailed loss."""
-    count, k = distances.shape
-    links = affinities(np.arange(count).repeat(k), distances.ravel()).reshape(count, k)
-    apart = np.stack([space.distance(neighbors[:, [at]], neighbors) for at in range(k)], axis=1)
-    widths = np.maximum(np.quantile(apart, 0.25, axis=(1, 2)), 1e-100)[:, None]
-    costs = np.einsum("nij,nj->ni", np.log1p((apart / widths[..., None]) ** 2), links)
-    points = neighbors[np.arange(count), costs.argmin(axis=1)]
-    for _ in range(_MOVES):
-        pulls = links / (1 + (space.distance(points[:, None], neighbors) / widths) ** 2)
-        shifts = np.einsum("nj,njc->nc", pulls, space.log(points[:, None], neighbors))
-        points = space.exp(points, shifts / pulls.sum(axis=1, keepdims=True))
-    is_twin = distances[:, :1] <= _TWIN * distances[:, -1:]
-    return np.where(is_twin, neighbors[:, 0], points)
+def _without_diagonal(distances: Any) -> Any:
+    """Drop the zeros that scikit-learn's graphs store between each row and itself."""
+    if not sparse.issparse(distances):
+        return distances
+    arcs = sparse.coo_array(distances)
+    apart = arcs.row != arcs.col
+    return sparse.coo_array((arcs.data[apart], (arcs.row[apart], arcs.col[apart])), arcs.shape)

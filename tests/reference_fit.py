@@ -143,10 +143,14 @@ def adam(space, points, total, rate, steps):
     return points
 
 
-def map_loss(space, points, links, normalizers, width):
+def map_loss(space, points, links, normalizers, width, crowd_width, gravity, frame):
     """Give the sum over nodes of the map's loss, as book/objectives.md writes it."""
-    chances = 1 / (1 + (distances(space, points) / width) ** 2) / normalizers[:, None]
-    return ((chances - links * np.log(chances)) * (1 - np.eye(len(points)))).sum()
+    apart = distances(space, points)
+    chances, crowding = (
+        1 / (1 + (apart / w) ** 2) / normalizers[:, None] for w in (width, crowd_width)
+    )
+    costs = crowding - links * np.log(chances) + gravity * np.maximum(apart - frame, 0) ** 2
+    return (costs * (1 - np.eye(len(points)))).sum()
 
 
 def logistic_loss(space, points, links, reaches, weights, steepness):

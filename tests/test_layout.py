@@ -28,7 +28,7 @@ LAYERS = [
     "_labels _progress _tables",
     "_archive",
     "_checks",
-    "_memory _types",
+    "_blas _memory _types",
 ]
 DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mixcurv as mc
 from mixcurv.cli import main
-from mixcurv.graphs import _features
+from mixcurv.graphs import _row_search
 
 ROWS = np.random.default_rng(0).normal(size=(60, 4))
 DIGITS, KINDS = (part[:700] for part in load_digits(return_X_y=True))
@@ -34,7 +34,7 @@ def test_edges_join_each_row_to_its_nearest(form, metric):
 
 def test_the_index_for_large_tables_finds_nearly_the_same_edges(monkeypatch):
     exact = mc.neighbor_graph(DIGITS).adjacency != 0
-    monkeypatch.setattr(_features, "_EXACT_ROWS", 100)
+    monkeypatch.setattr(_row_search, "_EXACT_ROWS", 100)
     assert ((mc.neighbor_graph(DIGITS, seed=0).adjacency != 0) * exact).nnz > 0.97 * exact.nnz
 
 

@@ -123,30 +123,45 @@ def _pressure(term: Ranking, distance: Real, link: Real, chart: Table) -> Real:
 class Map(NamedTuple):
     """t-SNE's loss, with a normaliser t for each node: Σ k/t − Σ link·log(k/t).
 
-    The first sum is over all other nodes, and k = 1/(1 + d²/w²).
+    The first sum is over all other nodes, and k = 1/(1 + d²/w²). There the width w may be larger,
+    since a sample of strangers would seldom fall within a narrow one. Each of them beyond the
+    ``frame`` also costs g(d − frame)². All of a node's terms are multiplied by its weight.
     """
 
     attraction: Any
     repulsion: Any
     exaggeration: Any  # of the attraction, as the points feel it
     inverse_area: Any  # 1/w²
+    crowd_inverse_area: Any  # and that of the first sum
+    gravity: Any  # g
+    frame: Any
     threshold_rate: Any
 
     def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
-        kernel = ONE / (ONE + distance * distance * self.inverse_area)
-        decline = kernel * distance * (TWO * self.inverse_area)  # of log k
+        inverse_area = self.inverse_area if pair.is_listed else self.crowd_inverse_area
+        kernel, weight = (
+            ONE / (ONE + distance * distance * inverse_area),
+            get(pair.own, NODE_WEIGHT),
+        )
+        decline = kernel * distance * (TWO * inverse_area)  # of log k
         if pair.is_listed:
             pull = (pair.link + pair.link_back) * (self.attraction * self.exaggeration)
-            return pull * decline, ZERO * distance - pair.link * self.attraction
-        crowding = where(is_stranger(distance, pair), kernel * self.repulsion, ZERO)
-        own = crowding * get(pair.own, INVERSE_THRESHOLD)
-        return (own + crowding * get(pair.partner, INVERSE_THRESHOLD)) * (ZERO - decline), own
+            return pull * decline * weight, ZERO * distance - pair.link * self.attraction
+        count = where(is_stranger(distance, pair), self.repulsion, ZERO)
+        own = kernel * get(pair.own, INVERSE_THRESHOLD)
+        push = (own + kernel * get(pair.partner, INVERSE_THRESHOLD)) * decline
+        return (
+            maximum(distance - self.frame, ZERO) * (TWO * TWO * self.gravity) - push
+        ) * count * weight, own * count
 
     def loss(self, distance: Real, pair: Pair) -> Real:
-        chance = get(pair.own, INVERSE_THRESHOLD) / (ONE + distance * distance * self.inverse_area)
+        inverse_area = self.inverse_area if pair.is_listed else self.crowd_inverse_area
+        chance = get(pair.own, INVERSE_THRESHOLD) / (ONE + distance * distance * inverse_area)
         if pair.is_listed:
-            return _log(chance) * pair.link * -self.attraction
-        return where(is_stranger(distance, pair), chance * self.repulsion, ZERO)
+            return _log(chance) * pair.link * -self.attraction * get(pair.own, NODE_WEIGHT)
+        beyond = maximum(distance - self.frame, ZERO)
+        cost = (chance + beyond * beyond * self.gravity) * self.repulsion
+        return where(is_stranger(distance, pair), cost, ZERO) * get(pair.own, NODE_WEIGHT)
 
 
 class Links(NamedTuple):

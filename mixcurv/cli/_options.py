@@ -3,10 +3,12 @@
 import argparse
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from mixcurv import Graph, as_graph, datasets
 from mixcurv.graphs._build import WEIGHTS
+from mixcurv.graphs._files.request import Reading
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy
 from mixcurv.graphs._sources import Matrix
@@ -15,7 +17,7 @@ _FILE_OPTIONS = (
     "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
 )  # fmt: skip
 _KEYWORD = re.compile(
-    rf"\b(arrows|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
+    rf"\b(arrows|objective|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
     r"""=(True|False|\d+|\((?:'[^']*'|[^)'])*\)|"[^"]*"|'[^']*')"""
 )
 
@@ -54,12 +56,15 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="(default: utf-8)")
 
 
-def read_data(arguments: argparse.Namespace, kind: type[Graph] = Graph) -> Graph:
+def read_data(
+    arguments: argparse.Namespace, kind: type[Graph] = Graph, set_aside: str | None = None
+) -> Reading:
     """Read DATA, and say in one line what it held."""
     data, weights, largest = arguments.data, arguments.weights, arguments.largest_component
     given = {
         name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name)) is not None
     }
+    cells: Sequence[str] = ()
     if data in datasets.names() and not Path(data).is_file():
         if given:
             raise ValueError(
@@ -78,9 +83,11 @@ def read_data(arguments: argparse.Namespace, kind: type[Graph] = Graph) -> Graph
             raise ValueError(f"--{unused[0].replace('_', '-')} does not go with a hierarchy")
         graph, layout = read_hierarchy(data, arrows=arguments.arrows, **given), "a hierarchy"
     else:
-        graph, layout, _ = read_file(data, largest, weights=weights, **given)
+        graph, layout, _, cells = read_file(
+            data, largest, weights=weights, set_aside=set_aside, **given
+        )
     print(f"Read {data} ({layout}): {_size(graph)}", flush=True)
-    return graph
+    return Reading(graph, layout, set_aside=cells)
 
 
 def _size(graph: Graph) -> str:

@@ -45,7 +45,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    graph = read_data(arguments)
+    graph = read_data(arguments).graph
     shared = {name: getattr(arguments, name) for name in ("samples", "seed", "threads")}
     estimate = mc.estimate_signature(
         graph, arguments.dim, neighbors=arguments.neighbors, device=arguments.device, **shared

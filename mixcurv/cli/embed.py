@@ -10,8 +10,10 @@ from mixcurv._archive import check_writable, replace_atomically
 from mixcurv._checks import warn
 from mixcurv._kernels.backend import select_backend
 from mixcurv._tables import COMPRESSORS
+from mixcurv.cli._colors import as_values, color_column, read_colors
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
 from mixcurv.cli._rehearsal import rehearsing
+from mixcurv.graphs._sources import Rows
 from mixcurv.optimize.objectives import OBJECTIVES
 
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "html")
@@ -36,6 +38,12 @@ def add_parser(subparsers: Any) -> None:
     add("--dim", type=int, metavar="N", help="the dimension, if no signature gives it")
     add("--output", metavar="FILE", help="a .csv table, or else a file for mixcurv.load")
     add("--plot", metavar="FILE", help=f"a picture: {', '.join(_PLOT_FORMATS)}")
+    add(
+        "--color",
+        metavar="NAME",
+        help="colour the picture by a column of a table of features, which is then no feature, or "
+        "by a file with a label and a value in each row",
+    )
     add_data_arguments(parser)
     add = parser.add_argument_group("fitting").add_argument
     add(
@@ -60,9 +68,13 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     _check_signature(arguments)
     _check_outputs(arguments)
-    graph = read_data(
-        arguments, OBJECTIVES[arguments.objective].data if arguments.objective else mc.Graph
-    )
+    kind = OBJECTIVES[arguments.objective].data if arguments.objective else mc.Graph
+    graph, _, _, cells = read_data(arguments, kind, column := color_column(arguments))
+    if column is not None and not cells:
+        raise ValueError(
+            f"--color {column} is no file, and only --format features has such columns"
+        )
+    color = as_values(list(cells)) if cells else arguments.color and read_colors(arguments, graph)
     compute = {name: getattr(arguments, name) for name in ("seed", "device", "threads")}
     fitting = {name: getattr(arguments, name) for name in ("objective", "steps", "checkpoint")}
     embedding = mc.embed(graph, arguments.signature, dim=arguments.dim, **fitting, **compute)
@@ -72,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
     backend = select_backend(arguments.device, arguments.threads)
     print(embedding.model.scores(embedding, graph, backend), flush=True)
     if arguments.plot:
-        _save_plot(embedding, graph, arguments.plot)
+        _save_plot(embedding, graph, color, arguments.plot)
     if written := [path for path in (arguments.output, arguments.plot) if path]:
         print(f"Wrote {' and '.join(written)}")
 
@@ -100,6 +112,8 @@ def _is_table(path: str) -> bool:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     if arguments.plot is not None:
         _plot_format(arguments.plot)
+    elif arguments.color is not None:
+        raise ValueError("--color goes with --plot")
     suffix = Path(arguments.output or "").suffix.lower()[1:]
     if suffix in _FOREIGN_FORMATS and not _is_table(arguments.output):
         raise ValueError(
@@ -107,6 +121,8 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
             "mixcurv.load, and use --plot for a picture"
         )
     roles = {Path(arguments.data).expanduser().resolve(): "DATA"}
+    if arguments.color:
+        roles.setdefault(Path(arguments.color).expanduser().resolve(), "--color")
     for name in ("output", "plot", "checkpoint"):
         if (path := getattr(arguments, name)) is not None:
             role = roles.setdefault(check_writable(path), f"--{name}")
@@ -114,14 +130,15 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
                 raise ValueError(f"--{name} would overwrite {role}: both are {path}")
 
 
-def _save_plot(embedding: mc.Embedding, graph: mc.Graph, path: str) -> None:
+def _save_plot(embedding: mc.Embedding, graph: mc.Graph, color: Any, path: str) -> None:
     import matplotlib
 
     matplotlib.use("agg")  # no window, so no display is needed
+    drawn = None if isinstance(graph.source, Rows) else graph  # a table has no edges of its own
     if _plot_format(path) == "html":
-        mc.plot.interactive(embedding, graph).save(path)
+        mc.plot.interactive(embedding, drawn, color=color).save(path)
         return
-    figure = mc.plot.embedding(embedding, graph)
+    figure = mc.plot.embedding(embedding, drawn, color=color)
     with replace_atomically(path) as file, warnings.catch_warnings(record=True) as caught:
         figure.savefig(file, format=_plot_format(path), dpi=_PLOT_DPI)
     # Matplotlib warns of each missing character by itself.

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     top, output, source = check_count("--top", arguments.top), arguments.output, arguments.source
     if output and check_writable(output) == Path(arguments.data).expanduser().resolve():
         raise ValueError(f"--output would overwrite DATA: both are {output}")
-    graph = read_data(arguments)
+    graph = read_data(arguments).graph
     require_edges(graph, "links")
     if source is not None:
         source = next((label for label in graph.labels if str(label) == source), None)

@@ -1,27 +1,25 @@
 """Making a graph of a table of features, by joining each row to its nearest."""
 
-import contextlib
-import multiprocessing
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from threadpoolctl import threadpool_limits
 
 from mixcurv._checks import check_choice, check_count
-from mixcurv._kernels.backend import select_backend
+from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._labels import LabelIndex, as_label_list
 from mixcurv._types import FloatArray, IntArray, Label, Seed
 from mixcurv.graphs._build import check_units
 from mixcurv.graphs._graph import Graph
-from mixcurv.graphs._sources import Features, Rows, symmetric_adjacency
+from mixcurv.graphs._row_search import RowSearch
+from mixcurv.graphs._sources import Rows, symmetric_adjacency
+from mixcurv.graphs._sources.features import ANGULAR, METRICS, SPARSE_METRICS, Features
 from mixcurv.graphs._sources.matrix import DUST
 
-METRICS = "euclidean", "manhattan", "cosine", "correlation", "chebyshev", "hamming", "jaccard"
-_SPARSE_METRICS = METRICS[:3]
-_EXACT_ROWS = 30_000  # up to here, comparing all pairs is quicker than starting an index
+_ANGULAR_DUST = 1e-28  # what rounding leaves between rows of one direction
+_NEAR_CLUSTERS, _FACING_ROWS = 8, 256  # that are tried for each bridge
 
 
 def neighbor_graph(
@@ -45,12 +43,13 @@ def neighbor_graph(
         A row of numbers for each item. Scale the columns first if their units differ.
     k : int
     metric : str
-        ``"euclidean"``, ``"manhattan"`` or ``"cosine"``; for dense rows also ``"correlation"``,
-        ``"chebyshev"``, ``"hamming"`` or ``"jaccard"``.
+        ``"euclidean"``, ``"manhattan"``, ``"cosine"`` or ``"jaccard"``; for dense rows also
+        ``"correlation"``, ``"chebyshev"`` or ``"hamming"``.
     labels : sequence, optional
         The default is a DataFrame's index, or else 0 to n − 1.
     seed : int or Generator, optional
-        Past 30,000 distinct rows the search is approximate, by PyNNDescent, and random.
+        Past 8,192 distinct rows the search is random, and finds about 98% of the nearest. A seed
+        gives the same graph with any number of threads.
     threads : int, optional
 
     Examples
@@ -59,40 +58,48 @@ def neighbor_graph(
     >>> graph, graph.distances([0])
     (Graph(4 nodes, 3 edges), array([[ 0.,  5.,  6., 12.]]))
     """
-    k, threads = check_count("k", k), select_backend("cpu", threads).threads
-    check_choice("metric", metric, _SPARSE_METRICS if sparse.issparse(features) else METRICS)
-    table = as_feature_table(features)
+    return search_rows(features, k, metric, labels, seed, select_backend("cpu", threads))[0]
+
+
+def search_rows(
+    given: Any, k: int, metric: str, labels: Iterable[Label] | None, seed: Seed, backend: Backend
+) -> tuple[Graph, RowSearch, IntArray]:
+    """Give the graph, the search among the distinct rows, and which those are."""
+    k = check_count("k", k)
+    check_choice("metric", metric, SPARSE_METRICS if sparse.issparse(given) else METRICS)
+    table = as_feature_table(given)
     n_rows = table.shape[0]
     if labels is None:
-        labels = features.index if hasattr(features, "iloc") else range(n_rows)
+        labels = given.index if hasattr(given, "iloc") else range(n_rows)
     labels = as_label_list(labels)
     if len(LabelIndex(labels)) != n_rows:
         raise ValueError(f"there are {len(labels):,} labels for {n_rows:,} rows")
-    table = _ready_for(metric, table, labels)
-    firsts, twins = _distinct_rows(table)
-    with threadpool_limits(threads), _start_method_left_open():
-        distinct = Features(table[firsts], metric)
-        tails, heads, lengths = _bridged(distinct, *_nearest(distinct, k, seed, threads))
+    features = Features.of(table, metric, labels)
+    firsts, twins = _distinct_rows(features.table)
+    distinct = features if len(firsts) == n_rows else features.of_rows(firsts)
+    search = RowSearch(backend, distinct, k + 1, seed)  # a row finds itself too
+    near, apart = search.nearest()
+    owners = np.arange(len(firsts), dtype=np.int32).repeat(search.k)
+    tails, heads, lengths = _bridged(backend, distinct, owners, near.ravel(), apart.ravel())
+    del near, apart, owners
     check_units(lengths.max(initial=0))
-    lengths[lengths < DUST * np.median(lengths) if len(lengths) else []] = 0
-    tails, heads = np.r_[firsts[tails], firsts[twins]], np.r_[firsts[heads], np.arange(n_rows)]
-    adjacency = symmetric_adjacency(n_rows, tails, heads, np.r_[lengths, np.zeros(n_rows)])
-    return Graph(labels, Rows(adjacency, Features(table, metric)))
-
-
-@contextlib.contextmanager
-def _start_method_left_open() -> Iterator[None]:
-    """Undo the choice that joblib and Numba make, after which ``set_start_method`` would fail."""
-    was_open = multiprocessing.get_start_method(allow_none=True) is None
-    try:
-        yield
-    finally:
-        if was_open:
-            multiprocessing.set_start_method(None, force=True)
+    lengths[lengths < (_ANGULAR_DUST if metric in ANGULAR else DUST * np.median(lengths))] = 0
+    if len(firsts) < n_rows:
+        tails, heads = np.r_[firsts[tails], firsts[twins]], np.r_[firsts[heads], np.arange(n_rows)]
+        lengths = np.r_[lengths, np.zeros(n_rows)]
+    return (
+        Graph(labels, Rows(symmetric_adjacency(n_rows, tails, heads, lengths), features)),
+        search,
+        firsts,
+    )
 
 
 def as_feature_table(features: Any) -> Any:
     """Give a float64 copy, dense or CSR, or name the first cell that is no finite number."""
+    if hasattr(features, "obs_names"):
+        raise TypeError('pass an AnnData\'s .X or .obsm["X_pca"], with labels=cells.obs_names')
+    if np.ma.is_masked(features):
+        features = np.ma.filled(features.astype(np.float64), np.nan)
     table = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
     if table.ndim != 2 or not all(table.shape):
         raise ValueError(f"features must have rows and columns, not the shape {table.shape}")
@@ -109,7 +116,11 @@ def as_feature_table(features: Any) -> Any:
         )
 
     try:
-        table = table.astype(np.float64)
+        table = (
+            table.astype(np.float64)
+            if sparse.issparse(table)
+            else np.array(table, np.float64, order="C")
+        )
     except (TypeError, ValueError):
         for (row, column), value in np.ndenumerate(table):
             try:
@@ -124,64 +135,45 @@ def as_feature_table(features: Any) -> Any:
     return table
 
 
-def _ready_for(metric: str, table: Any, labels: list[Label]) -> Any:
-    if metric in ("cosine", "correlation"):
-        spread = np.ptp(table, axis=1) if metric == "correlation" else abs(table).sum(axis=1)
-        if not spread.all():
-            raise ValueError(
-                f"row {labels[spread.argmin()]!r} is {'zero' if metric == 'cosine' else 'constant'}"
-                f", so it has no {metric} distance to any other; drop it, or use another metric"
-            )
-    if metric == "euclidean" and not sparse.issparse(table):
-        table -= np.median(table, axis=0)  # the search takes differences of dot products
-    return table != 0 if metric == "jaccard" else table
-
-
 def _distinct_rows(table: Any) -> tuple[IntArray, IntArray]:
-    """Give the first of each set of equal rows, and each row's set."""
+    """Give the first of each set of equal rows, in order, and each row's set."""
     if sparse.issparse(table):
         table = table @ np.random.default_rng(0).normal(size=(table.shape[1], 2))
-    sets: dict[bytes, int] = {}
-    twins = np.array([sets.setdefault((row + 0).tobytes(), len(sets)) for row in table])
-    return np.unique(twins, return_index=True)[1], twins
-
-
-def _nearest(
-    features: Features, k: int, seed: Seed, threads: int
-) -> tuple[IntArray, IntArray, FloatArray]:
-    table, metric = features
-    count = min(k + 1, table.shape[0])  # a row finds itself too
-    if table.shape[0] <= _EXACT_ROWS:
-        from sklearn.neighbors import NearestNeighbors
-
-        index = NearestNeighbors(n_neighbors=count, metric=metric).fit(table)
-        lengths, heads = index.kneighbors(table)
-    else:
-        from pynndescent import NNDescent
-
-        state = int(np.random.default_rng(seed).integers(2**31))
-        table = sparse.csr_matrix(table) if sparse.issparse(table) else table
-        jobs = min(threads, select_backend().threads)  # Numba refuses more than it started with
-        index = NNDescent(table, metric, n_neighbors=count, random_state=state, n_jobs=jobs)
-        heads, lengths = index.neighbor_graph
-    found = heads >= 0
-    return found.nonzero()[0], heads[found], np.maximum(lengths[found], 0).astype(float)
+    sums = np.einsum("ni,i->n", table, np.arange(2, 2 + table.shape[1]) ** 0.5)
+    firsts, (_, groups, sizes) = np.arange(len(table)), np.unique(sums, False, True, True)
+    seen: dict[bytes, int] = {}
+    for row in np.flatnonzero(sizes[groups] > 1).tolist():
+        firsts[row] = seen.setdefault((table[row] + 0).tobytes(), row)
+    return np.unique(firsts, return_inverse=True)
 
 
 def _bridged(
-    features: Features, tails: IntArray, heads: IntArray, lengths: FloatArray
+    backend: Backend, features: Features, tails: IntArray, heads: IntArray, lengths: FloatArray
 ) -> tuple[IntArray, IntArray, FloatArray]:
     """Join separate clusters in a tree, each pair by two rows that face each other."""
-    shape = (features.table.shape[0],) * 2
-    arcs = sparse.csr_array((np.ones(len(tails), bool), (tails, heads)), shape)
-    clusters = connected_components(arcs, directed=False)[1]
-    members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
-    firsts = np.array([rows[0] for rows in members])
-    tree = minimum_spanning_tree(sparse.csr_array(features.distances(firsts, firsts) + 1e-100))
+    arcs = sparse.csr_array((np.ones(len(tails), bool), (tails, heads)), (len(features),) * 2)
+    count, clusters = connected_components(arcs, directed=False)
     bridges = [(tails, heads, lengths)]
-    for one, other in zip(*tree.nonzero(), strict=True):
-        head = members[other][[features.distances(firsts[[one]], members[other]).argmin()]]
-        apart = features.distances(head, members[one])[0]
-        bridges.append((members[one][[apart.argmin()]], head, apart[[apart.argmin()]]))
+    while count > 1:
+        members, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+        starts = sizes.cumsum() - sizes
+        firsts = members[starts]
+        near, apart = RowSearch(backend, features.of_rows(firsts), _NEAR_CLUSTERS, 0).nearest()
+        offsets = np.arange(0, near.size + 1, near.shape[1])
+        tree = minimum_spanning_tree(
+            sparse.csr_array((apart.ravel() + 1e-100, near.ravel(), offsets), (count, count))
+        )
+        ends = firsts[tree.nonzero()[0]]
+        for side in tree.nonzero()[::-1]:  # the row of one that faces the other, and then back
+            tried = np.minimum(sizes[side], _FACING_ROWS)
+            owners, places = np.arange(len(side)).repeat(tried), tried.cumsum() - tried
+            steps = (np.arange(len(owners)) - places[owners]) * sizes[side][owners] // tried[owners]
+            rows = members[starts[side][owners] + steps]
+            gaps = features.paired_distances(features.table, ends[owners], rows)
+            best = np.lexsort((gaps, owners))[places]
+            bridge, ends = (ends, rows[best], gaps[best]), rows[best]
+        bridges.append(bridge)
+        count, joined = connected_components(tree, directed=False)
+        clusters = joined[clusters]
     tails, heads, lengths = map(np.concatenate, zip(*bridges, strict=True))
     return tails, heads, lengths

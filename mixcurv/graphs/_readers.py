@@ -129,10 +129,10 @@ def read_file(path: FilePath, largest_component: bool, **options: Any) -> Readin
             f"there is no file {str(path)!r}; a named data set comes from mixcurv.datasets.load"
         )
     try:
-        graph, layout, doubt = _choose_reader(request)(request)
+        graph, layout, doubt, set_aside = _choose_reader(request)(request)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
-    return Reading(settle_components(graph, largest_component, doubt), layout)
+    return Reading(settle_components(graph, largest_component, doubt), layout, set_aside=set_aside)
 
 
 def read_hierarchy(

@@ -30,6 +30,10 @@ class Model:
         """Say how well the job was done on the data that were fitted."""
         return evaluate(result, graph, device=backend.device, threads=backend.threads)
 
+    def more_scores(self, result: Result, graph: Graph, backend: Backend) -> dict[str, float]:
+        """Give the fields that it adds to those of `evaluate`."""
+        return {}
+
     def of_rows(self, rows: IntArray) -> Self:
         return replace(self, values=self.values[rows]) if self.name else self
 

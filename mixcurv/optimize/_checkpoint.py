@@ -84,6 +84,8 @@ class Checkpoint:
     ----------
     snapshot : Snapshot or None
         What the file held, if it existed.
+    version : int
+        The format in which it did.
     seed, settings
         Those of that call, which hold even if the defaults have changed since.
     """
@@ -116,6 +118,7 @@ class Checkpoint:
             if not changed:
                 if archive.version == 1:
                     _from_version_1(header, arrays)
+                self.version = archive.version
                 self.seed = check_count("seed", header["seed"], 0)
                 self.settings = Settings(**header["info"])
                 check_choice(

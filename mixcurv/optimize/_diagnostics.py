@@ -62,6 +62,16 @@ def warn_of_trouble(targets: Targets, last: Snapshot) -> None:
         )
 
 
+def warn_of_ring(last: Snapshot, n_columns: int) -> None:
+    """Warn of a table's distances that were squeezed into a picture's few dimensions."""
+    if last.space.dim <= 3 < n_columns and last.error > _POOR:
+        warn(
+            f"the distances among rows of {n_columns:,} features do not fit in "
+            f"{last.space.signature}, and look like a ring or a shell that the data lack; for a "
+            'picture, pass objective="map"'
+        )
+
+
 def other_units(old: Embedding, grown: Graph, placed: Embedding, usual: float) -> str | None:
     """Compare distances between old nodes, or new measurements, with an error of ``usual``."""
     is_old = np.array([label in old for label in grown.labels])

@@ -61,8 +61,6 @@ def geometric(first: float, last: float, progress: FloatArray) -> FloatArray:
 class Loss:
     """A loss on distances, to which a subclass may add one term of ``_kernels.losses``."""
 
-    radius_onset = 0.0, 0.3  # radii begin to move over this part of a fit, or would follow noise
-
     def __init__(self, distance: DistanceLoss) -> None:
         self.distance = distance
 

@@ -4,15 +4,13 @@ Gradient descent cannot wrap a line round a circle, nor hand a branch from one f
 So each guess deals the principal coordinates among the factors in its own way.
 """
 
-import functools
 import math
-import threading
 from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
-from threadpoolctl import ThreadpoolController
 
+from mixcurv._blas import one_blas_thread
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
@@ -36,9 +34,6 @@ _OVERTONES, _JITTER = 0.1, 0.02
 _RARE, _CAREFUL = 0.8, 0.5  # a winding this far ahead of flat space would slip under full steps
 _FRAMES, _TURNS = 4, 12
 
-_BLAS_LOCK = threading.Lock()  # its number of threads is one setting for the whole process
-_blas = functools.cache(ThreadpoolController)
-
 
 def principal_coordinates(distances: FloatArray, count: int) -> FloatArray:
     """Run classical multidimensional scaling, and pad the result with zeros to ``count`` axes."""
@@ -47,7 +42,7 @@ def principal_coordinates(distances: FloatArray, count: int) -> FloatArray:
     squared -= squared.mean(axis=0)
     squared -= squared.mean(axis=1, keepdims=True)
     size = len(squared)
-    with _BLAS_LOCK, _blas().limit(limits=1):  # the last bits depend on the number of threads
+    with one_blas_thread():
         values, vectors = eigh(-squared / 2, subset_by_index=(max(size - count, 0), size - 1))
     coordinates = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
     return np.pad(coordinates, [(0, 0), (0, count - coordinates.shape[1])])

@@ -59,21 +59,30 @@ class Neighborhoods:
         return cls(offsets, partners, values, thresholds, weights)
 
 
-def find_neighborhoods(listing: Listing) -> Neighborhoods:
-    """Link each node to its ``k`` nearest, or by default along its edges."""
+def find_neighborhoods(listing: Listing, keeps_order: bool = False) -> Neighborhoods:
+    """Link each node to its ``k`` nearest, or by default along its edges.
+
+    With ``keeps_order``, an edge is no link if some other node is truly nearer than its end.
+    """
     backend, graph, unit, k, _, moving = listing
     k = neighbor_count(graph, k)
     n_nodes, shape = graph.n_nodes, (graph.n_nodes, graph.n_nodes)
     tails, heads, distances, is_link = graph.source.near_arcs(backend, k, _RIVALS, moving)
+    if keeps_order:
+        nearest_rivals = np.full(n_nodes, np.inf)
+        np.minimum.at(nearest_rivals, tails[~is_link], distances[~is_link])
+        is_link &= distances <= nearest_rivals[tails]
     degrees = np.bincount(tails[is_link], minlength=n_nodes)
     furthest = np.zeros(n_nodes)
     np.maximum.at(furthest, tails[is_link], distances[is_link] / unit)
     furthest[degrees == 0] = np.median(furthest[degrees > 0]) if degrees.any() else 1
+    # A force goes as one over the threshold, and at a tiny one would drown the distances.
+    calm = np.minimum(furthest / np.median(furthest), 1) if keeps_order else 1
     inverses = np.minimum(unit / distances, MAX_INVERSE).astype(np.float32)
     return Neighborhoods.of(
         csr_array((is_link[is_link], (tails[is_link], heads[is_link])), shape),
         _THRESHOLD_START * np.maximum(furthest, 1 / MAX_INVERSE),
         # Nodes count alike, as in mAP. The denser the graph, the harder it is to rank.
-        np.sqrt(1 + degrees.mean()) / np.maximum(degrees, 1),
+        calm * np.sqrt(1 + degrees.mean()) / np.maximum(degrees, 1),
         csr_array((inverses, (tails, heads)), shape),
     )

@@ -16,6 +16,7 @@ _NEAREST_STEPS = 3.0  # pairs nearer than this many steps count as if that far a
 # Measuring slows a step. A history needs less of it than radii do to settle.
 _MEASUREMENTS, _MAX_INTERVAL = (100, 400), 4
 _RADIUS_RATE, _RADIUS_MOMENT_BLEND = 0.1, 0.05  # Adam, on the logarithm of a radius
+_RADIUS_ONSET = 0.3  # it sets in over this part of a fit; sooner, it would follow the noise
 
 
 def _unbiased(blend: float, count: IntArray) -> FloatArray:
@@ -43,7 +44,7 @@ def make_schedule(
     is_measuring = step % interval == 0
     # Points that take small steps cannot follow large changes of curvature.
     caution = min(1, settings.learning_rate / DEFAULT_RATES[settings.optimizer]) ** 0.5
-    onset = np.interp(progress, targets.loss.radius_onset, (0, settings.learn_curvature))
+    onset = settings.learn_curvature * np.minimum(progress / _RADIUS_ONSET, 1)
     term = targets.loss.term(progress, targets.sizes(fit.space))
     controls = Controls(
         rate=rate,

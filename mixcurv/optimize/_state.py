@@ -26,6 +26,7 @@ class Start:
     rate_share: float = 1.0  # of the learning rate; a good start would be shaken apart by all of it
     mobility: FloatArray | float = 1.0  # each node's own multiple of that rate
     thresholds: FloatArray | float = math.nan  # as an earlier fit learned them, or NaN
+    weight: float = 1.0  # of the objective's term
 
     @cached_property
     def plan(self) -> Plan:
@@ -60,7 +61,7 @@ class Snapshot:
             second_moment=np.zeros_like(node),
             threshold=np.where(np.isnan(start.thresholds), fresh, start.thresholds),
             threshold_moment=np.zeros_like(node),
-            weight=near.weights if near else np.ones_like(node),
+            weight=start.weight * (near.weights if near else np.ones_like(node)),
             radii=start.radii,
             radius_momentum=np.zeros_like(factor),
             radius_moment=np.zeros_like(factor),
@@ -70,7 +71,7 @@ class Snapshot:
         return cls(start.space, start.reach, settings, state, 0, np.empty(0))
 
     def resumed(self, targets: Targets) -> "Snapshot":
-        """Take the nodes' fixed weights anew, since a term's settings assume today's."""
+        """Take the nodes' weights anew. Before format 3 they went with other settings of a term."""
         near = targets.neighborhoods
         return replace(self, state=self.state._replace(weight=near.weights)) if near else self
 

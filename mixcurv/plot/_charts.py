@@ -29,6 +29,7 @@ _CROWDED_SHARE = 0.25  # of the points, which may lie in that rim
 _NEARLY_FLAT = {"H": 1.8, "S": 0.8}  # radii; a smaller cloud fills under half its disk or globe
 _TILT = 0.45  # radians, so that a globe's parallels look round
 _MARGIN = 1.05
+_RING = "ring"  # marks the parts of a scale
 _MARK_SIZE = 0.12  # the room that a ring's label wants, as a share of the map's radius
 _SAMPLE = 4096  # points enough to find a centre or a clearing
 
@@ -63,6 +64,18 @@ class Chart:
         ax.spines[:].set_color(FAINT)
         ax.tick_params(colors=MUTED, labelsize=8, length=2)
         ax.locator_params(nbins=5)
+
+    def close_in(self, ax: Axes, places: FloatArray) -> None:
+        """Shrink the frame to the points, for a picture whose scale means little."""
+        low, high = places[:, :2].min(axis=0), places[:, :2].max(axis=0)
+        if half := _MARGIN * (high - low).max() / 2:
+            (x, y), limits = (low + high) / 2, np.array([-half, half])
+            ax.set_adjustable("box")
+            ax.set(xlim=x + limits, ylim=y + limits, xticks=[], yticks=[])
+            for mark in [text for text in ax.texts if text.get_gid() == _RING]:
+                mark.remove()
+            for ring in [patch for patch in ax.patches if patch.get_gid() == _RING]:
+                ring.remove()
 
     @property
     def name(self) -> str:
@@ -125,11 +138,15 @@ class EquidistantMap(_Round):
         outermost = _MARGIN * (self.reach or 1.0)
         self._draw_disk(ax, outermost, "none")
         for radius in _rings(self.reach):
-            ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
+            ax.add_patch(
+                Circle(
+                    (0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5, gid=_RING
+                )
+            )
             place = radius * self.clearing
             mark = ax.text(place.real, place.imag, f"r = {radius:g}", color=MUTED, fontsize=7)
             halo = withStroke(linewidth=2.5, foreground=PAPER)
-            mark.set(ha="center", va="center", zorder=1.5, path_effects=[halo])
+            mark.set(ha="center", va="center", zorder=1.5, path_effects=[halo], gid=_RING)
 
 
 class Ring(_Round):

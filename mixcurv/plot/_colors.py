@@ -1,5 +1,6 @@
 """Turning a value for each node into colours, markers and a key."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,11 +23,11 @@ from matplotlib.lines import Line2D
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.plot._figure import PALETTE, PLAIN_TEXT, figure_of, plain_legend
 
-MARKERS = "os^"  # categories past the palette's end take its colours again, in the next shape
-_MOST_CATEGORIES = len(PALETTE) * len(MARKERS)
+MARKERS = "os^"  # past the palette's end, categories also differ in shape
+_MOST_CATEGORIES = 100
 _MOST_NUMBERED_CATEGORIES = 12
 _MISSING = "#b4bac1"
-_LEGEND_ROWS = 15
+LEGEND_ROWS = 20
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Coloring:
             parent: Any = figure_of(axes[0]) if owns_figure else axes[-1]
             beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
             place: dict[str, Any] = {"loc": "outside right center"} if owns_figure else beside
-            columns = -(-len(handles) // _LEGEND_ROWS)
+            columns = -(-len(handles) // LEGEND_ROWS)
             legend = plain_legend(parent, handles, self.categories, ncols=columns, **place)
             legend.set_title(title)
             legend.get_title().set(**PLAIN_TEXT)
@@ -123,7 +124,21 @@ def _is_missing(value: Any) -> bool:
 
 
 def _category_styles(codes: IntArray) -> tuple[FloatArray, IntArray]:
-    markers, hues = np.divmod(codes, len(PALETTE))
-    known = codes < _MOST_CATEGORIES
-    colors = to_rgba_array([*PALETTE, _MISSING])[np.where(known, hues, -1)]
-    return colors, np.where(known, markers, -1)
+    known, markers = codes < _MOST_CATEGORIES, codes // len(PALETTE) % len(MARKERS)
+    return _category_colors()[np.where(known, codes, -1)], np.where(known, markers, -1)
+
+
+@functools.cache
+def _category_colors() -> FloatArray:
+    """Extend the palette, each time by the colour that looks least like any so far."""
+    grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 16)] * 3), axis=-1).reshape(-1, 3)
+    colors = np.vstack([to_rgba_array([_MISSING, *PALETTE])[:, :3], grid])
+    # Roughly perceptual: lightness, red against green, and yellow against blue.
+    looks = colors @ np.array([[0.3, 0.59, 0.11], [0.6, -0.6, 0], [0.2, 0.2, -0.4]]).T
+    chosen = list(range(1 + len(PALETTE)))
+    gaps = np.linalg.norm(looks[:, None] - looks[chosen], axis=2).min(axis=1)
+    gaps[(looks[:, 0] < 0.15) | (looks[:, 0] > 0.8)] = 0  # lost on paper, or like ink
+    while len(chosen) <= _MOST_CATEGORIES:
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, np.linalg.norm(looks - looks[chosen[-1]], axis=1))
+    return to_rgba_array(colors[[*chosen[1:], 0]])

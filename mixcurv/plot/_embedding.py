@@ -22,11 +22,11 @@ from mixcurv.graphs._build import Weights
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import edge_list
-from mixcurv.models import Horizons
+from mixcurv.models import Horizons, Normalizers
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
-from mixcurv.plot._colors import MARKERS, Coloring, color_nodes
+from mixcurv.plot._colors import LEGEND_ROWS, MARKERS, Coloring, color_nodes
 from mixcurv.plot._figure import INK, MUTED, figure_of, given_axes, new_figure
-from mixcurv.plot._names import write_names
+from mixcurv.plot._names import write_group_names, write_names
 
 _MOST_PANELS = 12
 _MOST_EDGES = 100_000  # more would only darken a picture that is already solid
@@ -37,7 +37,7 @@ _ALL_NAMED = 60  # so few that a node left nameless would look like a fault
 _MOST_NAMES = 500
 _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become pixels
 _HIDDEN = -0.05  # the height at which a point is round the back of a globe
-_PALE = 0.3
+_PALE, _BACKDROP = 0.3, "#cdd2d8"
 _CROWDED_EDGES = "#a3acb7"  # a mass of edges turns solid, and must stay lighter than the nodes
 _ANTIPODAL = np.pi - 1e-6
 
@@ -65,6 +65,8 @@ def embedding(
     opacity: float | None = None,
     edge_opacity: float | None = None,
     zoom: float = 1.0,
+    name_groups: bool = False,
+    over: Embedding | None = None,
 ) -> Figure:
     """Draw each factor of an embedding, with the graph's edges as geodesics.
 
@@ -103,7 +105,12 @@ def embedding(
     opacity, edge_opacity : float, optional
         From 0 to 1. These and ``size`` by default suit the number of nodes and edges.
     zoom : float
-        Magnifies the middle of each panel, where ``center`` is.
+        Magnifies the middle of each panel, where ``center`` is. At 1, a map fills its frame.
+    name_groups : bool
+        Write each category of ``color`` on its nodes, in place of a legend.
+    over : Embedding, optional
+        A map in the same space, drawn pale underneath. It sets the view, so that new rows lie
+        where they would in its own picture.
 
     Examples
     --------
@@ -114,20 +121,75 @@ def embedding(
     ['H2, curvature −1', 'S1, curvature 1']
     >>> figure.savefig("tree.png")
     """
-    center = root_of(result, data) if center is None else center
-    points = points_to_draw(result, center)
-    scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
+    scene, view = _scene(
+        result,
+        data,
+        center,
+        view,
+        over,
+        color,
+        cmap,
+        False if name_groups and labels is None else labels,
+    )
+    scene.names_groups = bool(name_groups)
+    if name_groups and not scene.coloring.categories:
+        raise ValueError("name_groups needs a color that gives each node a category")
+    legend = False if name_groups and legend is True else legend
     scene.size = None if size is None else check_positive("size", size)
     scene.opacity, scene.edge_opacity = (
         value and check_up_to(name, value, 1)
         for name, value in [("opacity", opacity), ("edge_opacity", edge_opacity)]
     )
     scene.zoom = check_positive("zoom", zoom)
+    return scene.draw_figure(view, factors, legend, ax)
+
+
+def coordinates(
+    result: Drawable,
+    data: GraphLike | None = None,
+    *,
+    factor: int = 0,
+    center: Label | None = None,
+    view: View = "auto",
+    over: Embedding | None = None,
+) -> FloatArray:
+    """Give the x and y at which `embedding`, with the same arguments, draws each point of a factor.
+
+    Examples
+    --------
+    >>> disk = mc.Embedding(mc.Space("H2"), [[1, 0, 0], [5 / 3, 4 / 3, 0]])
+    >>> mc.plot.coordinates(disk, center=0, view="poincare").round(3)
+    array([[0. , 0. ],
+           [0.5, 0. ]])
+    """
+    scene, view = _scene(result, data, center, view, over)
+    ((index, chart),) = scene.charts(view, check_count("factor", factor, 0))
+    return chart.place(scene.embedding.space.split(scene.embedding.points)[index])[:, :2]
+
+
+def _scene(
+    result: Drawable,
+    data: GraphLike | None,
+    center: Label | None,
+    view: View,
+    over: Embedding | None,
+    color: Any = None,
+    cmap: str | Colormap | None = None,
+    labels: bool | Iterable[Label] | None = False,
+) -> tuple["Scene", View]:
+    if over is not None and as_embedding(result).space != as_embedding(over).space:
+        raise ValueError(f"over must lie in the same space as the result, not in {over.space!r}")
+    if over is not None and center is not None:
+        raise ValueError("center does not go with over, which sets the view")
+    center = root_of(result, data) if center is None and over is None else center
+    points = points_to_draw(result, center)
+    scene = Scene(points, data, color_nodes(color, points.labels, cmap), labels, center)
+    scene.backdrop = over
     if isinstance(result, Construction):
         scene.note += "\ntrees are sketched at a weaker curvature"
         if view == "auto" and reach(points.space.layout, points.points) > SKETCH_REACH - 0.01:
             view = "poincare"  # the furthest nodes were pulled in, which only a disk's rim hides
-    return scene.draw_figure(view, factors, legend, ax)
+    return scene, view
 
 
 def root_of(result: Drawable, data: GraphLike | None) -> Label | None:
@@ -163,6 +225,8 @@ class Scene:
     opacity: float | None = None
     edge_opacity: float | None = None
     zoom = 1.0
+    backdrop: Embedding | None = None
+    names_groups = False
 
     def __init__(
         self,
@@ -197,7 +261,7 @@ class Scene:
                 f"factors must be positions in {space.signature}, from 0 to "
                 f"{len(space.factors) - 1}, not {factors!r}"
             )
-        parts = space.split(self.embedding.points)
+        parts = space.split((self.backdrop or self.embedding).points)
         return [(i, choose_chart(space.factors[i], parts[i], self.center, view)) for i in chosen]
 
     def draw_figure(
@@ -210,8 +274,14 @@ class Scene:
         charts = self.charts(view, factors)
         axes = self.new_panels(len(charts), legend) if ax is None else given_axes(ax, len(charts))
         parts = self.embedding.space.split(self.embedding.points)
+        framed = self.backdrop or self.embedding
+        shown = framed.space.split(framed.points)
         for panel, (index, chart) in zip(axes, charts, strict=True):
             self.draw(panel, chart, parts[index])
+            if self.backdrop is not None:
+                self._draw_backdrop(panel, chart.place(shown[index]))
+            if isinstance(framed.model, Normalizers) and self.zoom == 1 and self.center is None:
+                chart.close_in(panel, chart.place(np.vstack([shown[index], parts[index]])))
         self.add_key(axes, legend, owns_figure=ax is None)
         if ax is None and factors is None and len(charts) < len(parts):
             note = f"the first {len(charts)} of {len(parts)} factors; choose others with factors="
@@ -222,8 +292,9 @@ class Scene:
         columns = {1: 1, 2: 2, 4: 2}.get(count, 3 if count <= 9 else 4)
         rows, side = -(-count // columns), {1: 5.2, 2: 4.2}.get(columns, 3.3)
         has_key = legend and (self.coloring.categories or self.coloring.scale)
+        key_width = 1.1 * (1 + max(len(self.coloring.categories) - 1, 0) // LEGEND_ROWS)
         figure = new_figure(
-            columns * side + 1.1 * bool(has_key), rows * (side + 0.55) + 0.3 * bool(has_key)
+            columns * side + key_width * bool(has_key), rows * (side + 0.55) + 0.3 * bool(has_key)
         )
         return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
@@ -248,10 +319,17 @@ class Scene:
             ax.set(
                 xlim=middle[0] + np.array([-half, half]), ylim=middle[1] + np.array([-half, half])
             )
+        if self.names_groups:
+            write_group_names(ax, self.coloring.categories, self.coloring.codes, places[:, :2])
         if len(self.named):
             labels = [self.embedding.labels[row] for row in self.named]
             others = places[:: -(-len(places) // _CROWD), :2]
             write_names(ax, labels, places[self.named, :2], others, self.n_required)
+
+    def _draw_backdrop(self, ax: Axes, places: FloatArray) -> None:
+        area, is_crowded = _usual_area(len(places)), len(places) > _CROWD
+        x, y, _ = places.T
+        ax.scatter(x, y, s=area, c=_BACKDROP, lw=0, zorder=0.8, rasterized=is_crowded)
 
     def _draw_edges(self, ax: Axes, chart: Chart, points: FloatArray) -> None:
         unit = Space(f"{chart.factor.kind}{chart.factor.dim}")
@@ -286,7 +364,7 @@ class Scene:
     def _draw_nodes(self, ax: Axes, places: FloatArray) -> None:
         count, markers = len(places), self.coloring.markers
         prominence = np.sqrt((self.degrees + 1) / (self.degrees.mean() + 1))
-        areas = (self.size or np.clip(450 / count**0.62, 0.3, 44)) * np.minimum(prominence, 4)
+        areas = (self.size or _usual_area(count)) * np.minimum(prominence, 4)
         areas[markers < 0] *= 0.4
         colors = self.coloring.colors.copy()
         usual = np.interp(count, (_CROWD, 50 * _CROWD), (1, 0.5))
@@ -336,6 +414,10 @@ class Scene:
         if self.center is None or labels is False or not is_named[self.center]:
             return rows, 0
         return np.array([self.center, *rows[rows != self.center]]), 1
+
+
+def _usual_area(count: int) -> float:
+    return float(np.clip(450 / count**0.62, 0.3, 44))
 
 
 def _read_edges(data: GraphLike | None) -> Graph | None:

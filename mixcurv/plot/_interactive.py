@@ -81,7 +81,7 @@ def interactive(
         "title": str(title),
         "note": scene.note.strip(),
         "labels": list(map(str, embedding.labels)),
-        "colors": _encode(np.round(255 * _distinct_colors(coloring)), "u1"),
+        "colors": _encode(np.round(255 * coloring.colors), "u1"),
         "edges": _encode(scene.edges, "<i4"),
         "panels": [_panel(chart, parts[index]) for index, chart in scene.charts("auto", factors)],
         **_key(coloring),
@@ -89,12 +89,6 @@ def interactive(
     template = resources.files(__package__).joinpath("interactive.html").read_text("utf-8")
     # Without a "<", no label can end the script or open a comment.
     return Page(template.replace("{{content}}", json.dumps(content).replace("<", "\\u003c")))
-
-
-def _distinct_colors(coloring: Coloring) -> FloatArray:
-    """Lighten or darken the categories that a figure would tell apart by their markers."""
-    shade = np.array([0, 0.45, -0.4, 0.72])[np.maximum(coloring.markers, 0), None]
-    return coloring.colors + shade * np.where(shade > 0, 1 - coloring.colors, coloring.colors)
 
 
 def _encode(array: ArrayLike, dtype: str) -> str:

@@ -1,15 +1,17 @@
 """Writing nodes' names beside them, where they cover no other name."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.patheffects import withStroke
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 
-from mixcurv._types import FloatArray, Label
+from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.plot._figure import INK, PLAIN_TEXT, shorten
 
 # Where a name may go, in order of preference: to either side of its node, and above or below.
@@ -17,6 +19,10 @@ _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 _GAP = 6.0  # points from the node's centre
 _MOST_COVERED = 2  # nodes that a name may hide, unless it is one of the leading few
 _LEADING = 6
+_SPIRAL, _GROUP_SAMPLE = (
+    4000,
+    400,
+)  # places tried for a group's name, and nodes that choose the first
 
 
 class _Arranger(Artist):
@@ -62,21 +68,71 @@ def write_names(
     ax: Axes, labels: Sequence[Label], places: FloatArray, nodes: FloatArray, n_required: int
 ) -> None:
     """Name nodes, most important first. After ``n_required`` of them, crowded ones are hidden."""
-    names = [
-        ax.annotate(
-            shorten(label),
-            tuple(place),
-            (0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            color=INK,
-            fontsize=8,
-            zorder=5,
-            in_layout=False,
-            path_effects=[withStroke(linewidth=2, foreground="white")],
-            **PLAIN_TEXT,
-        )
-        for label, place in zip(labels, places, strict=True)
-    ]
+    names = [_annotate(ax, label, place) for label, place in zip(labels, places, strict=True)]
     ax.add_artist(_Arranger(names, nodes, n_required))
+
+
+class _GroupArranger(Artist):
+    """Moves each group's name to the nearest free place, and ties it back with a line."""
+
+    zorder = 0
+
+    def __init__(self, names: list[Annotation]) -> None:
+        super().__init__()
+        self.names = names
+        self.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert self.axes is not None
+        pixels, panel, taken = self.axes.figure.dpi / 72, self.axes.bbox, np.empty((0, 4))
+        turns = np.arange(_SPIRAL)
+        spiral = np.sqrt(turns / _SPIRAL) * np.exp(2.4j * turns) * max(panel.size)
+        shifts = np.c_[spiral.real, spiral.imag]
+        for name in self.names:
+            name.set_visible(True)
+            half = np.array(Text.get_window_extent(name, renderer).size) / 2 + pixels
+            middles = self.axes.transData.transform(name.xy) + shifts
+            boxes = np.c_[middles - half, middles + half]
+            overlaps = (boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])
+            is_inside = ((boxes[:, :2] >= panel.min) & (boxes[:, 2:] <= panel.max)).all(axis=1)
+            best = (is_free := is_inside & ~overlaps.all(axis=2).any(axis=1)).argmax()
+            name.xyann = tuple(shifts[best] / pixels)
+            name.set_visible(bool(is_free[best]))
+            taken = np.vstack([taken, boxes[[best]][: int(is_free[best])]])
+
+
+def write_group_names(
+    ax: Axes, groups: Sequence[Label], codes: IntArray, places: FloatArray
+) -> None:
+    """Name each group where its nodes lie thickest, the largest group first."""
+    names = []
+    for code in np.argsort(
+        -np.bincount(codes, minlength=len(groups))[: len(groups)], kind="stable"
+    ):
+        own = places[codes == code]
+        own = own[:: 1 + len(own) // _GROUP_SAMPLE]
+        if len(own):
+            crowding = np.quantile(np.linalg.norm(own[:, None] - own, axis=2), 0.3, axis=1)
+            line = {"arrowstyle": "-", "color": INK, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 0}
+            names.append(
+                _annotate(ax, groups[code], own[crowding.argmin()], weight="bold", arrowprops=line)
+            )
+    ax.add_artist(_GroupArranger(names))
+
+
+def _annotate(ax: Axes, label: Label, place: FloatArray, **style: Any) -> Annotation:
+    return ax.annotate(
+        shorten(label),
+        tuple(place),
+        (0, 0),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        color=INK,
+        fontsize=8,
+        zorder=5,
+        in_layout=False,
+        path_effects=[withStroke(linewidth=2, foreground="white")],
+        **PLAIN_TEXT,
+        **style,
+    )

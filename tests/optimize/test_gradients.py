@@ -202,10 +202,21 @@ def test_a_map_step_follows_the_slope_of_its_formula(space):
     assert_step_follows(
         space,
         space.random_points(16, seed=5),
-        lambda points: reference.map_loss(describe(space), points, links, np.full(16, 15), 2),
+        lambda points: reference.map_loss(
+            describe(space), points, links, np.full(16, 2), 2, 3, 0.01, 2
+        ),
         objective="map",
         # Of a step's 72 sources, 64 are strangers: each node four times.
-        term=Map(1, 72 / 64, exaggeration=1, inverse_area=1 / 4, threshold_rate=0),
+        term=Map(
+            1,
+            72 / 64,
+            exaggeration=1,
+            inverse_area=1 / 4,
+            crowd_inverse_area=1 / 9,
+            gravity=0.01,
+            frame=2,
+            threshold_rate=0,
+        ),
     )
 
 
@@ -252,12 +263,12 @@ def slopes_by_node(total, log_thresholds):
 
 def test_a_normalisers_step_and_a_maps_history_follow_their_formula():
     space, points = describe(SPACES[-1]), SPACES[-1].random_points(16, seed=5)
-    links, logs = (TRUE == 1) / (TRUE == 1).sum(axis=1, keepdims=True), np.full(16, np.log(15))
+    links, logs = (TRUE == 1) / (TRUE == 1).sum(axis=1, keepdims=True), np.full(16, np.log(2))
 
     def total(logs):
-        return reference.map_loss(space, points, links, np.exp(logs), 2)
+        return reference.map_loss(space, points, links, np.exp(logs), 2, 3, 0.01, 2)
 
-    slopes, loss = threshold_slopes(points, Map(1, 72 / 64, 1, 1 / 4, 0), "map")
+    slopes, loss = threshold_slopes(points, Map(1, 72 / 64, 1, 1 / 4, 1 / 9, 0.01, 2, 0), "map")
     np.testing.assert_allclose(slopes, slopes_by_node(total, logs), rtol=1e-3)
     assert loss == pytest.approx(total(logs), rel=1e-3)
 

@@ -115,7 +115,7 @@ def test_horizons_are_exported_and_taken_back(tmp_path):
 
 @pytest.mark.parametrize(
     ("objective", "word"),
-    [("map", "neighbor_map="), ("links", "auc="), ("hierarchy", "mean_rank=")],
+    [("map", "torn="), ("links", "auc="), ("hierarchy", "mean_rank=")],
 )
 def test_the_command_prints_the_objectives_own_scores(objective, word, tmp_path, capsys):
     (path := tmp_path / "links.csv").write_text("".join(f"{a},{b}\n" for a, b in LINKS))

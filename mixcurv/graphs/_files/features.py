@@ -70,8 +70,12 @@ def read_features(table: Table, request: Request) -> Reading:
         raise ValueError("the file has a header, but no rows")
     named = [0] * is_index_name(names[0])
     named += [at for at, name in enumerate(names) if is_text[at] or is_id_name(name)]
+    aside = request.set_aside
+    if aside is not None and aside not in names:
+        raise ValueError(f"{brief(aside)} is neither a file nor a column; there are {names[-8:]}")
+    named = [at for at in named if names[at] != aside]
     label_column = next((at for at in named if len(set(columns[at]) - {""}) == len(lines)), None)
-    others = [at for at in range(width) if at != label_column]
+    others = [at for at in range(width) if at != label_column and names[at] != aside]
     numeric = [at for at in others if not is_text[at]]
     if not numeric:
         raise ValueError("the table has no column of numbers")
@@ -98,4 +102,5 @@ def read_features(table: Table, request: Request) -> Reading:
         warn(f"line {lines[-1]} is the sum of the rows above it; remove it if it is no item")
     labels = None if label_column is None else columns[label_column]
     graph = neighbor_graph(values, labels=labels, seed=0)
-    return Reading(graph, f"{len(numeric):,} features a row")
+    kept = () if aside is None else columns[names.index(aside)]
+    return Reading(graph, f"{len(numeric):,} features a row", set_aside=kept)

@@ -36,6 +36,7 @@ class Reading(NamedTuple):
     graph: Graph
     layout: str  # how the file was understood, in a few words
     doubt: str = ""  # what may be the cause, should the graph fall into several components
+    set_aside: Sequence[str] = ()  # the cells of the column that the request named so
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Request:
     comments: str | None = None
     encoding: str | None = None
     leaves_only: bool = False
+    set_aside: str | None = None  # a column of a table of features that is none of them
 
     @property
     def extension(self) -> str:

@@ -74,6 +74,11 @@ class Source(Protocol):
         Rivals may be left out for all but the nodes ``only``.
         """
 
+    def neighbors_of(
+        self, backend: Backend, sources: IntArray, k: int
+    ) -> tuple[IntArray, IntArray]:
+        """Pair places in ``sources`` with their edges' ends, or else with their ``k`` nearest."""
+
     def restricted(self, rows: IntArray) -> Self:
         """Keep these nodes, in this order."""
 

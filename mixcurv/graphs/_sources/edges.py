@@ -103,6 +103,11 @@ class Edges(Source):
         ends = np.r_[edges.row, tails], np.r_[edges.col, heads]
         return Arcs(*ends, np.r_[across, distances], is_edge)
 
+    def neighbors_of(
+        self, backend: Backend, sources: IntArray, k: int
+    ) -> tuple[IntArray, IntArray]:
+        return self.adjacency[sources].nonzero()
+
     def _search_round(
         self, backend: Backend, k: int, n_rivals: int, sources: IntArray
     ) -> list[Any]:

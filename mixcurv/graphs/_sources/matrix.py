@@ -87,6 +87,11 @@ class Matrix(Source):
         tails, heads, distances = map(np.concatenate, zip(*found, strict=True))
         return Arcs.ranked(tails, heads, distances, k)
 
+    def neighbors_of(
+        self, backend: Backend, sources: IntArray, k: int
+    ) -> tuple[IntArray, IntArray]:
+        return nearest_in_rows(self.values[sources], k)
+
     def restricted(self, rows: IntArray) -> Self:
         return type(self)(self.values[np.ix_(rows, rows)])
 

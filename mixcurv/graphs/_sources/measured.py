@@ -54,6 +54,11 @@ class Measured(Source):
         order = np.lexsort((pairs.data, pairs.row))
         return Arcs.ranked(pairs.row[order], pairs.col[order], pairs.data[order], k or 0)
 
+    def neighbors_of(
+        self, backend: Backend, sources: IntArray, k: int
+    ) -> tuple[IntArray, IntArray]:
+        return self.paths.neighbors_of(backend, sources, k)
+
     def restricted(self, rows: IntArray) -> Self:
         return type(self)(self.paths.restricted(rows))
 

@@ -31,7 +31,7 @@ def read(data: GraphLike, name: str | None) -> tuple[Graph, Objective]:
 
 
 def for_graph(graph: Graph, name: str) -> Objective:
-    return measured.adapted(OBJECTIVES[name], graph)
+    return measured.adapted(OBJECTIVES[name].suited_to(graph), graph)
 
 
 def for_growth(embedding: Embedding, data: GraphLike) -> tuple[Any, int | None]:

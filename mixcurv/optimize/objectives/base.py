@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mixcurv._embedding import Embedding
-from mixcurv._types import BoolArray, FloatArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
@@ -18,6 +18,7 @@ from mixcurv.optimize._landmarks import SAMPLED_SIZE
 from mixcurv.optimize._loss import DistanceLoss, Loss
 from mixcurv.optimize._multistart import MultiStart
 from mixcurv.optimize._packing import pack_components
+from mixcurv.optimize._placing import trilaterate
 from mixcurv.optimize._settings import USUAL_STEPS, Settings
 from mixcurv.optimize._spreading import from_landmarks, start_settings
 from mixcurv.optimize._state import Snapshot, Start
@@ -46,6 +47,10 @@ class Objective(Loss):
     def read(self, data: GraphLike) -> Graph:
         """Make a graph of the caller's data, or refuse them."""
         return as_graph(data)
+
+    def suited_to(self, graph: Graph) -> "Objective":
+        """Give its form for this kind of source."""
+        return self
 
     def contents(self, graph: Graph) -> list[tuple[Any, ...]]:
         """Give the arrays of the data on which a fit depends."""
@@ -100,6 +105,12 @@ class Objective(Loss):
         """Give a fit's space and points, in the result's units."""
         space, points = part_twins(targets, last).in_units(targets.unit)
         return space, pack_components(targets.graph, targets.unit, space, points, is_held)
+
+    def place_rows(
+        self, fitted: Embedding, graph: Graph, rows: IntArray, lengths: FloatArray
+    ) -> FloatArray:
+        """Give points to new rows, from the ``rows`` of ``graph`` nearest to each."""
+        return trilaterate(fitted, graph, rows, lengths, self.distance.power)
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Model:
         """Make the result's model of the trainer's thresholds."""

@@ -41,7 +41,6 @@ _LEAF_STEP, _SHORTENING = 0.37, 0.12  # a link above s nodes starts s to this po
 class AncestorOdds(Likelihood):
     model, data = Horizons, Hierarchy
     learns_curvature = True
-    usual_steps = 4000
     radii = 0.12, 0.5, 0.5
 
     def read(self, data: Any) -> Hierarchy:
@@ -61,6 +60,9 @@ class AncestorOdds(Likelihood):
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         """No step needs a path. Only a search does, to screen its candidates."""
         return super().sampling(n_nodes, steps)._replace(rows=min(n_nodes, 128), sources=0)
+
+    def steps(self, n_nodes: int, largest: int) -> int:
+        return 4000
 
     def rate_share(self, n_nodes: int) -> float:
         return 0.8

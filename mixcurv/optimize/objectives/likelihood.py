@@ -6,11 +6,12 @@ import numpy as np
 
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.stepping import MAX_LOG_THRESHOLD
-from mixcurv._types import BoolArray, FloatArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.optimize._loss import FEW, Sampling, table_rows
 from mixcurv.optimize._multistart import MultiStart
+from mixcurv.optimize._placing import densest_place
 from mixcurv.optimize._settings import Settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
@@ -31,13 +32,9 @@ def odds_of(log_odds: FloatArray) -> FloatArray:
 
 class Likelihood(Objective):
     learns_curvature = False
-    usual_steps: int
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         return Sampling(min(table_rows(n_nodes), _ROWS), FEW, _STRANGERS, is_outline=True)
-
-    def steps(self, n_nodes: int, largest: int) -> int:
-        return self.usual_steps
 
     def shaping(self, targets: Targets, settings: Settings) -> Settings:
         # The curvature that suits distances is not the one that suits the likelihood.
@@ -50,6 +47,11 @@ class Likelihood(Objective):
         self, targets: Targets, last: Snapshot, is_held: BoolArray | None
     ) -> tuple[Space, FloatArray]:
         return last.as_start().in_units(targets.unit)  # the components have met already
+
+    def place_rows(
+        self, fitted: Embedding, graph: Graph, rows: IntArray, lengths: FloatArray
+    ) -> FloatArray:
+        return densest_place(fitted.space, fitted.points[rows], np.ones(rows.shape))
 
     def entrants(self, ranked: list[Space]) -> list[Space]:
         return varied(ranked)

@@ -31,7 +31,6 @@ _MOST_CHANCE = 0.98
 
 class LinkOdds(Likelihood):
     model = Biases
-    usual_steps = 600
 
     def read(self, data: GraphLike) -> Graph:
         if (graph := as_graph(data)).adjacency is None or not graph.adjacency.data.any():
@@ -44,6 +43,9 @@ class LinkOdds(Likelihood):
     def signature(self, dim: int | None) -> str:
         dim = dim or 16
         return f"H{dim}" if dim < 4 else f"H{dim - dim // 2}xS{dim // 2}"
+
+    def steps(self, n_nodes: int, largest: int) -> int:
+        return 600
 
     def rate_share(self, n_nodes: int) -> float:
         return 0.2

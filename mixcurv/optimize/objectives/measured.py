@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from mixcurv._kernels.manifold import HYPERBOLIC
 from mixcurv.graphs import Graph
 from mixcurv.graphs._build import graph_from_edges
 from mixcurv.graphs._sources import Matrix, Measured
 from mixcurv.optimize._driver import fit
+from mixcurv.optimize._init import with_hyperbolic_radii
 from mixcurv.optimize._loss import FEW, Sampling
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
 from mixcurv.optimize._settings import Settings
@@ -19,13 +21,12 @@ from mixcurv.optimize.objectives.distances import OBJECTIVES
 
 _ROWS, _OUTLINE_PART = 128, 10  # of shortest paths; a start spends one step in so many on them
 _STARTS, _FEW_DISTANCES = 12, 100  # starts to try, if new nodes have fewer distances than this
+_RADIUS, _SETTLED_RATE = 0.3, 0.3  # of a hyperbolic factor's start, in mean paths; and of the rate
 _PAIRS_PER_DIM = 2  # for each node; with fewer, a fit would follow their noise
 
 
 class Completion(Objective):
     """Every measurement is a listed pair, and no other pair counts."""
-
-    radius_onset = 0.25, 0.4  # sooner, the noise of so few pairs would flatten a factor for good
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         # A step needs some batch, and strangers feel no loss on distances.
@@ -43,13 +44,22 @@ class Completion(Objective):
 
     def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
         """Unfold along paths first. Measurements between near nodes alone could not do that."""
+        if settings.learn_curvature:
+            landmarks = with_hyperbolic_radii(landmarks, np.full(len(landmarks.radii), _RADIUS))
         start, guided = super().spread(targets, settings, landmarks), targets.with_sources(FEW)
         # Paths would choose too strong a curvature, in which no node can find its direction.
         brief = replace(settings, steps=1 + settings.steps // _OUTLINE_PART, learn_curvature=False)
         start = fit(guided, Snapshot.first(guided, brief, start)).as_start()
-        if targets.listed is None or not len(inverses := targets.listed.values[:, 0]):
-            return start
-        return replace(start, rate_share=min(1.0, float(np.mean(1 / inverses))))
+        share = 1.0
+        if targets.listed and targets.graph.n_edges:
+            share = min(1.0, float(np.mean(1 / targets.listed.values[:, 0])))  # of a mean path
+        if settings.learn_curvature and HYPERBOLIC in start.plan.kinds:
+            # Long steps on so few pairs are noisy, and noise flattens such a factor for good.
+            first = Snapshot.first(
+                targets, replace(brief, steps=3 * brief.steps), replace(start, rate_share=share)
+            )
+            start, share = fit(targets, first).as_start(), share * _SETTLED_RATE
+        return replace(start, rate_share=share)
 
     def start_new_nodes(self, targets: Targets, draw: Callable[[], Start]) -> Start:
         """Give each node the position that suits its measurements best.

@@ -35,12 +35,14 @@ class NeighborsFirst(Objective):
     continues_winner = True  # started anew, a longer fit may settle at other curvatures
     refining_work = 2**26  # listed pairs are not in the sample
 
-    def __init__(self, name: str, weights: tuple[float, float], map_worth: float) -> None:
+    def __init__(
+        self, name: str, weights: tuple[float, float], map_worth: float, keeps_order: bool
+    ) -> None:
         super().__init__(name, DistanceLoss())
-        self._weights, self._map_worth = weights, map_worth
+        self._weights, self._map_worth, self._keeps_order = weights, map_worth, keeps_order
 
     def pairs(self, listing: Listing) -> Neighborhoods:
-        return find_neighborhoods(listing)
+        return find_neighborhoods(listing, self._keeps_order)
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Ranking:
         crowd = max(1, sizes.listed_weight / _MAX_SAMPLED_WEIGHT)
@@ -76,5 +78,5 @@ class NeighborsFirst(Objective):
         return varied(ranked)
 
 
-BALANCED = NeighborsFirst("balanced", (0.03, 0.031), map_worth=0.1)
-OBJECTIVES = [BALANCED, NeighborsFirst("neighbors", (0.05, 0.2), map_worth=10.0)]
+BALANCED = NeighborsFirst("balanced", (0.03, 0.031), map_worth=0.1, keeps_order=True)
+OBJECTIVES = [BALANCED, NeighborsFirst("neighbors", (0.05, 0.2), map_worth=10.0, keeps_order=False)]
