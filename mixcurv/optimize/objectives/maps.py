@@ -97,7 +97,7 @@ class Picture(Likelihood):
 
     def cohesion(self, n_nodes: int) -> float:
         """Give the exaggeration at which a table's fit ends."""
-        return coarseness(n_nodes) ** 0.35
+        return coarseness(n_nodes) ** 0.55
 
     def links(self, listing: Listing) -> csr_array:
         """Link each node to its neighbours, more strongly to the nearer ones."""
@@ -216,6 +216,7 @@ class _Level(Picture):
     def __init__(self, finer: Picture, links: csr_array, n_finer: int) -> None:
         super().__init__(finer.name, finer.distance, finer.refinement)
         self._links = csr_array(diags_array(1 / np.maximum(links.sum(axis=1), 1e-30)) @ links)
+        self._cohesion = finer.cohesion(n_finer)
         is_shrinking = links.shape[0] < 0.9 * n_finer
         self._is_refined = is_shrinking and int(np.count_nonzero(np.diff(links.indptr))) > _COARSEST
 
@@ -223,7 +224,7 @@ class _Level(Picture):
         return self._is_refined
 
     def cohesion(self, n_nodes: int) -> float:
-        return 4.0  # the gaps between clusters open here, and finer levels only fill the shapes
+        return self._cohesion  # the finest level's, which only fills the shapes that are made here
 
     def links(self, listing: Listing) -> csr_array:
         return self._links
