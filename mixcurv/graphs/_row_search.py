@@ -132,7 +132,7 @@ class RowSearch:
         self._members = np.split(np.argsort(cells, kind="stable"), np.bincount(cells).cumsum()[:-1])
 
         trial = table[rng.permutation(table.shape[0])[:_TRIAL_ROWS]]
-        wanted = cells[self._in_parts(self._exact, trial, _TRIAL_ROWS // 2)]
+        wanted = cells[self._in_parts(self._exact, trial, _TRIAL_ROWS // 2)[:, 1:]]  # less itself
         places = np.argsort(self._cells_of(trial, len(used)), axis=1)
         self._n_probes = 1 + int(np.quantile(np.take_along_axis(places, wanted, 1), _RECALL))
 

@@ -74,8 +74,8 @@ class Chart:
             ax.set(xlim=x + limits, ylim=y + limits, xticks=[], yticks=[])
             for mark in [text for text in ax.texts if text.get_gid() == _RING]:
                 mark.remove()
-            for ring in [patch for patch in ax.patches if patch.get_gid() == _RING]:
-                ring.remove()
+            for circle in list(ax.patches):  # what the frame would leave of them is only clutter
+                circle.remove()
 
     @property
     def name(self) -> str:
@@ -152,6 +152,9 @@ class EquidistantMap(_Round):
 class Ring(_Round):
     description = "circle"
 
+    def close_in(self, ax: Axes, places: FloatArray) -> None:
+        """A circle stays whole."""
+
     def bow(self, curves: FloatArray) -> None:
         along = np.linspace(0, 1, curves.shape[1])
         chords = row_norms(curves[:, :1] - curves[:, -1:])
@@ -176,6 +179,9 @@ class Globe(_Round):
         lines = np.stack([np.sin(polar) * np.sin(east), up], axis=-1)
         lines[north * np.sin(_TILT) + forward * np.cos(_TILT) < 0] = np.nan
         ax.add_collection(LineCollection(list(lines), color=FAINT, linewidth=0.6, zorder=0.5))
+
+    def close_in(self, ax: Axes, places: FloatArray) -> None:
+        """A globe stays whole."""
 
     def _write(self, local: FloatArray, out: FloatArray) -> None:
         angles = row_norms(local)

@@ -5,7 +5,7 @@ import pytest
 import mixcurv as mc
 from mixcurv.optimize import _targets
 from mixcurv.optimize._loss import Sampling
-from mixcurv.optimize.objectives import OBJECTIVES
+from mixcurv.optimize.objectives import OBJECTIVES, maps
 
 # 37 nodes leave most of a second block spare.
 GRAPH = nx.connected_watts_strogatz_graph(37, 4, 0.2, seed=0)
@@ -102,3 +102,14 @@ def test_biases_move_alike_on_both_devices():
 def test_measured_pairs_match_the_cpu():
     pairs = mc.as_graph([(a, b, 1 + (a + b) % 3) for a, b in GRAPH.edges], weights="measured")
     assert_devices_agree(pairs, "H2xE1", 4)
+
+
+def test_a_map_from_a_coarser_graph_matches_the_cpu(monkeypatch):
+    monkeypatch.setattr(maps, "_COARSEST", 20)
+    monkeypatch.setattr(maps, "_REFINING_ROWS", 8)
+    monkeypatch.setattr(maps, "NETWORK", maps.NETWORK._replace(strangers=8))
+    cpu, gpu = (
+        mc.embed(GRAPH, objective="map", steps=2, seed=0, device=device)
+        for device in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(gpu.distances(), cpu.distances(), atol=1e-2)

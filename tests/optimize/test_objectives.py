@@ -158,3 +158,14 @@ def test_a_checkpoint_of_format_2_resumes_under_its_own_defaults(
     scores = mc.evaluate(emb, mc.graphs.tree())
     assert scores.map > 0.9 and (objective == "map" or scores.distortion < 0.04)
     np.testing.assert_array_equal(mc.embed(**call).points, emb.points)
+
+
+def test_the_default_keeps_the_distances_of_a_tree_with_lengths_of_all_sizes():
+    rng = np.random.default_rng(0)
+    edges = [(node, int(rng.integers(node)), rng.lognormal(sigma=2)) for node in range(1, 400)]
+    tree = mc.as_graph(edges, weights="length")
+    plain, usual = (
+        mc.evaluate(mc.embed(tree, "H5xS5", objective=name, seed=0), tree, neighbors=3)
+        for name in ("distortion", None)
+    )
+    assert usual.distortion < 1.3 * plain.distortion and usual.map > plain.map

@@ -39,7 +39,7 @@ _STEPS, _REFINING_ROWS = 800, 128
 _NORMALIZER_START = 15.0  # about what the kernel sums to, round a node
 _FRAME = 2.5  # mean distances, past which any two nodes attract
 _FLAT_LANDMARKS, _FLAT_RADIUS = 100, 10.0
-_HUB_POWER = 0.7
+_HUB_POWER = 0.8
 _OUTLYING = 10  # times a partner's usual link
 _LOOSE = 4.0  # a map's distances are the data's only within a factor of about twice this
 _GOLDEN_ANGLE, _LONE_MOBILITY = math.pi * (3 - math.sqrt(5)), 0.05
@@ -110,7 +110,9 @@ class Picture(Likelihood):
         shares = _affinities(tails, distances, count) * _belonging(tails, heads, distances, count)
         if not self.refinement.tightness and len(tails):
             # In a large network, a hub that counted no more than a leaf would have its edges torn.
-            emphasis = np.bincount(tails)[tails] ** min(math.log(coarseness(count)) / 2, _HUB_POWER)
+            emphasis = np.bincount(tails)[tails] ** min(
+                math.log(coarseness(count)) / 1.5, _HUB_POWER
+            )
             shares *= emphasis / np.average(emphasis, weights=shares)
         return csr_array((shares.astype(np.float32), (tails, heads)), (count, count))
 
@@ -250,7 +252,7 @@ def _affinities(tails: IntArray, distances: FloatArray, n_nodes: int) -> FloatAr
     np.minimum.at(shortest, tails, distances)
     excess = distances - shortest[tails]
     typical = (np.bincount(tails, excess) / np.maximum(np.bincount(tails), 1))[tails]
-    excess *= -min(1 + 1.5 * math.log(coarseness(n_nodes)), 4)
+    excess *= -min(1 + 0.75 * math.log(coarseness(n_nodes)) ** 2, 4)
     shares = np.exp(excess / np.maximum(typical, 1e-6 * shortest[tails] + 1e-300))
     return shares / np.bincount(tails, shares)[tails]
 
