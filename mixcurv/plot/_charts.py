@@ -138,11 +138,7 @@ class EquidistantMap(_Round):
         outermost = _MARGIN * (self.reach or 1.0)
         self._draw_disk(ax, outermost, "none")
         for radius in _rings(self.reach):
-            ax.add_patch(
-                Circle(
-                    (0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5, gid=_RING
-                )
-            )
+            ax.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, linewidth=0.7, zorder=0.5))
             place = radius * self.clearing
             mark = ax.text(place.real, place.imag, f"r = {radius:g}", color=MUTED, fontsize=7)
             halo = withStroke(linewidth=2.5, foreground=PAPER)

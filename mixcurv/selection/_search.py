@@ -144,9 +144,8 @@ def search(
             learned = scaled_space(space, start.radii * job.targets.unit)
             entries.setdefault(space, Candidate(learned, float(start.loss), stage))
     final = Trial(simpler.embedding, final_share)
-    if simpler is short[chosen]:
-        goes_on = job.objective.continues_winner
-        final = Trial(
-            simpler.embedding if goes_on else sampled[chosen], final_share, rate_share=1.0
-        )
+    if simpler is short[chosen] and job.objective.continues_winner:
+        final = replace(final, rate_share=1.0)
+    elif simpler is short[chosen]:
+        final = Trial(sampled[chosen], final_share)
     return final, list(entries.values())[1:]

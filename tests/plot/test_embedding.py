@@ -170,10 +170,10 @@ def test_pandas_blanks_are_missing_values_and_no_category():
     assert [text.get_text() for text in legend.get_texts()] == ["a", "b"]
 
 
-def test_categories_differ_by_colour_or_shape_and_the_rarest_share_grey():
-    figure = mc.plot.embedding(cloud("E2", 40), color=[f"c{row}" for row in range(40)])
+def test_categories_differ_by_colour_and_the_rarest_share_grey():
+    figure = mc.plot.embedding(cloud("E2", 110), color=[f"c{row}" for row in range(110)])
     handles = figure.legends[0].legend_handles
-    assert len({(to_hex(item.get_color()), item.get_marker()) for item in handles}) == 37
+    assert len({to_hex(item.get_color()) for item in handles}) == 101
     assert figure.legends[0].get_texts()[-1].get_text() == "others"
 
 
