@@ -124,7 +124,7 @@ class Picture(Likelihood):
         """Gather neighbours for half the fit. From landmarks, only then let the normalisers go."""
         coarse, power = coarseness(sizes.n_nodes), 2 / np.clip(sizes.dim, 2, 4)
         tightness = self.refinement.tightness
-        first, held = (4, 0) if self.is_refined(sizes.n_nodes) else (16, 0.5)
+        first, held = (4.0, 0.0) if self.is_refined(sizes.n_nodes) else (16.0, 0.5)
         first = min(first, 1 + sizes.n_nodes / 32)  # or a few nodes would all fall on one point
         return Map(
             attraction=sizes.listed_weight,
