@@ -150,9 +150,9 @@ class Map(NamedTuple):
         count = where(is_stranger(distance, pair), self.repulsion, ZERO)
         own = kernel * get(pair.own, INVERSE_THRESHOLD)
         push = (own + kernel * get(pair.partner, INVERSE_THRESHOLD)) * decline
-        return (
-            maximum(distance - self.frame, ZERO) * (TWO * TWO * self.gravity) - push
-        ) * count * weight, own * count
+        # A node that a long step has thrown far out is pulled no harder, or the fit would diverge.
+        beyond = minimum(maximum(distance - self.frame, ZERO), self.frame * MAX_RATIO)
+        return (beyond * (TWO * TWO * self.gravity) - push) * count * weight, own * count
 
     def loss(self, distance: Real, pair: Pair) -> Real:
         inverse_area = self.inverse_area if pair.is_listed else self.crowd_inverse_area
