@@ -1,7 +1,7 @@
 """Sarkar's construction for rooted trees, kept edge by edge."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -29,7 +29,6 @@ _EXTREME = 1e100  # lengths and scales within this factor of 1 can be squared sa
 _NEGLIGIBLE_DECAY = 200.0  # e^(−length) is 0 from here on, since subnormal numbers are slow
 _ACCURACY = 1e-6  # relative, of distances between ordinary coordinates
 _FURTHEST_LEAF = 300.0  # radii from the origin
-SKETCH_REACH = 25.0  # radii; a sketch pulls further nodes in, to where coordinates still work
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,21 +95,13 @@ class Forest:
         )
         return frames[self.places[tree], :, 0]
 
-    def sketch(self, tree: int, center: int | None) -> tuple[FloatArray, float]:
-        """Lay a tree out around a label with edges short enough to see. Give points and scale."""
-        parents, lengths = self.parents[tree].copy(), self.lengths[tree].copy()
-        node, below, length = 0 if center is None else int(self.places[tree, center]), -1, 0.0
-        while node >= 0:  # turn the path to the old root around
-            above, next_length = parents[node], lengths[node]
-            parents[node], lengths[node] = below, length
-            node, below, length = above, node, next_length
-        shrink = _visible_share(parents, lengths)
-        rerooted = plant([(parents, lengths)], self.places[tree], 1.0, self.directions.shape[1])
-        shortened = np.minimum(rerooted.lengths * (shrink / rerooted.scales), SKETCH_REACH)
-        spatial = replace(rerooted, lengths=shortened).points(0)[:, 1:]
-        spatial /= np.maximum(row_norms(spatial) / np.sinh(SKETCH_REACH), 1)[:, None]
-        points = np.column_stack([np.hypot(1, row_norms(spatial)), spatial])
-        return points, float(shrink * self.scales[tree])
+    def visible_share(self, tree: int) -> float:
+        """Give the factor on the edges at which the branches of a typical node just stay apart."""
+        parents, lengths = self.parents[tree, 1:], self.lengths[tree, 1:]
+        if not len(parents):
+            return 1.0
+        degree = max(3, np.exp(np.log(np.bincount(parents)[parents] + 1).mean()))
+        return min(1.0, 2 * np.arccosh(1 / np.sin(np.pi / degree)) / lengths.mean())
 
     def check(self, n_labels: int) -> None:
         """Refuse tables from a file that would send the kernels out of bounds."""
@@ -130,16 +121,6 @@ class Forest:
             and _is_moderate(self.scales)
         ):
             raise ValueError("its tables do not describe trees")
-
-
-def _visible_share(parents: IntArray, lengths: FloatArray) -> float:
-    """Give the factor on the edges at which the branches of a typical node just stay apart."""
-    below = parents >= 0
-    if not below.any():
-        return 1.0
-    degrees = np.bincount(parents[below])[parents[below]] + 1
-    degree = max(3, np.exp(np.log(degrees).mean()))
-    return min(1.0, 2 * np.arccosh(1 / np.sin(np.pi / degree)) / lengths[below].mean())
 
 
 def _is_moderate(values: FloatArray) -> bool:

@@ -1,6 +1,5 @@
 """What a construction returns, and its saved form."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -80,10 +79,10 @@ class Construction(Result):
     @cached_property
     def space(self) -> Space:
         """The base's factors, then one for each tree. Its scale τ is 1/radius, or √−curvature."""
-        return self._space(self._forest.scales)
+        return self._space(self._forest.scales, self._dim)
 
-    def _space(self, scales: FloatArray) -> Space:
-        signature, curvatures = f"H{self._dim}^{len(scales)}", (-(scales**2)).tolist()
+    def _space(self, scales: FloatArray, dim: int) -> Space:
+        signature, curvatures = f"H{dim}^{len(scales)}", (-(scales**2)).tolist()
         if self.base is None:
             return Space(signature, curvatures)
         base = self.base.space
@@ -139,21 +138,28 @@ class Construction(Result):
                 f"{reason}. This construction's own distance and distances are accurate; a larger "
                 "epsilon or dim brings the nodes nearer"
             )
-        return self._assemble(self.space, [self._forest.points(tree) for tree in trees])
-
-    def sketch(self, center: Label | None) -> Embedding:
-        """Give points to draw, not to measure: the first trees, shortened. :meta private:"""
-        row = None if center is None else self.index[center]
-        trees = range(min(len(self._forest.scales), _SKETCHED_TREES))
-        points, scales = zip(*(self._forest.sketch(tree, row) for tree in trees), strict=True)
-        return self._assemble(self._space(np.array(scales)), points)
-
-    def _assemble(self, space: Space, trees: Iterable[FloatArray]) -> Embedding:
+        space = self.space
         require_memory(24.0 * len(self) * space.ambient_dim, "these points", "use a smaller dim")
-        parts = [] if self.base is None else [self.base.points[self._anchors]]
-        parts += [np.pad(tree, ((0, 0), (0, self._dim + 1 - tree.shape[1]))) for tree in trees]
+        parts = [] if base is None else [base.points[self._anchors]]
+        for points in map(self._forest.points, trees):
+            parts.append(np.pad(points, ((0, 0), (0, self._dim + 1 - points.shape[1]))))
         info = {"method": self.method, "epsilon": self.epsilon}
         return Embedding(space, np.hstack(parts), self.labels, self.metric, info=info)
+
+    def sketch(self) -> tuple[Space, list[FloatArray], list[tuple[IntArray, FloatArray, IntArray]]]:
+        """Give a space to draw in, the base's points, and the first trees with shorter edges.
+
+        :meta private:
+        """
+        forest = self._forest
+        shares = [forest.visible_share(t) for t in range(len(forest.scales))[:_SKETCHED_TREES]]
+        trees = [
+            (forest.parents[tree], share * forest.lengths[tree], forest.places[tree])
+            for tree, share in enumerate(shares)
+        ]
+        base = self.base
+        parts = [] if base is None else base.space.split(base.points[self._anchors])
+        return self._space(shares * forest.scales[: len(shares)], 2), list(parts), trees
 
     def save(self, path: FilePath) -> None:
         """Write a file that `mixcurv.load` reads. An earlier file stays whole if this one fails."""

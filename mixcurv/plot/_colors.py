@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -26,7 +26,7 @@ from mixcurv.plot._figure import PALETTE, PLAIN_TEXT, figure_of, plain_legend
 MARKERS = "os^"  # past the palette's end, categories also differ in shape
 _MOST_CATEGORIES = 100
 _MOST_NUMBERED_CATEGORIES = 12
-_MISSING = "#b4bac1"
+_MISSING, _OTHERS = "#b4bac1", "#7d858f"
 LEGEND_ROWS = 20
 
 
@@ -38,7 +38,8 @@ class Coloring:
     markers: IntArray
     categories: list[Any] = field(default_factory=list)
     scale: ScalarMappable | None = None
-    codes: IntArray = field(default_factory=lambda: np.empty(0, int))  # each node's category
+    codes: IntArray = field(default_factory=lambda: np.empty(0, int))  # each node's category, or −1
+    values: Sequence[Any] = ()  # as they were given, with None for a blank
 
     def add_key(self, axes: Sequence[Axes], title: str, *, owns_figure: bool) -> None:
         if self.scale is not None:
@@ -76,37 +77,43 @@ def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) ->
         if len(color.columns) != 1:
             raise ValueError(f"color takes one column, and this table has {list(color.columns)}")
         color = color[color.columns[0]]
-    if hasattr(color, "keys"):
-        lookup = dict(color.items())
-        if not any(label in lookup for label in labels):
-            raise ValueError(f"no key of color is a label; the labels look like {labels[0]!r}")
-        values = [lookup.get(label) for label in labels]
-    elif np.iterable(color):
-        values = list(color)
-    else:
+    if not np.iterable(color):
         raise TypeError(f"color must be a colour's name, a sequence or a mapping, not {color!r}")
-    if len(values) != len(labels):
-        raise ValueError(f"color has {len(values):,} values for {len(labels):,} points")
+    values = values_by_row("color", color, labels)
     try:
         counts = Counter(values)
     except TypeError:
         raise TypeError("color must hold one number or category for each point") from None
-    present: list[Any] = [value for value in counts if not _is_missing(value)]
+    present: list[Any] = [value for value in counts if value is not None]
     numeric = all(isinstance(value, Real) for value in present)
     numbered = all(isinstance(value, Integral) for value in present)
     is_few = numbered and len(present) <= _MOST_NUMBERED_CATEGORIES
     is_categorical = is_few or str(getattr(color, "dtype", "")) == "category"
     if numeric and (cmap is not None or not is_categorical):
-        numbers = np.array([np.nan if _is_missing(value) else value for value in values], float)
+        numbers = np.array(values, float)
         is_signed = bool(present) and min(present) < 0 < max(present)
         default = "coolwarm" if is_signed else "viridis"
-        return color_scale(numbers, CenteredNorm() if is_signed else Normalize(), cmap or default)
+        norm = CenteredNorm() if is_signed else Normalize()
+        return replace(color_scale(numbers, norm, cmap or default), values=values)
     common = set(sorted(present, key=lambda value: -counts[value])[:_MOST_CATEGORIES])
     names = sorted(common) if numeric else [value for value in present if value in common]
-    codes = {name: code for code, name in enumerate(names)}
+    codes = {None: -1} | {name: code for code, name in enumerate(names)}
     found = np.array([codes.get(value, _MOST_CATEGORIES) for value in values])
     names += ["others"] * (len(present) > len(names))
-    return Coloring(*_category_styles(found), names, codes=found)
+    return Coloring(*_category_styles(found), names, codes=found, values=values)
+
+
+def values_by_row(name: str, given: Any, labels: list[Label]) -> list[Any]:
+    """Read values that come by label or in the order of the rows. Blanks become None."""
+    if hasattr(given, "keys"):
+        lookup = dict(given.items())
+        if not any(label in lookup for label in labels):
+            raise ValueError(f"no key of {name} is a label; the labels look like {labels[0]!r}")
+        given = map(lookup.get, labels)
+    values = [None if _is_missing(value) else value for value in given]
+    if len(values) != len(labels):
+        raise ValueError(f"{name} has {len(values):,} values for {len(labels):,} points")
+    return values
 
 
 def color_scale(values: FloatArray, norm: Normalize, cmap: str | Colormap) -> Coloring:
@@ -124,21 +131,21 @@ def _is_missing(value: Any) -> bool:
 
 
 def _category_styles(codes: IntArray) -> tuple[FloatArray, IntArray]:
-    known, markers = codes < _MOST_CATEGORIES, codes // len(PALETTE) % len(MARKERS)
-    return _category_colors()[np.where(known, codes, -1)], np.where(known, markers, -1)
+    known, markers = (codes >= 0) & (codes < _MOST_CATEGORIES), codes // len(PALETTE) % len(MARKERS)
+    return _category_colors()[codes], np.where(known, markers, -1)
 
 
 @functools.cache
 def _category_colors() -> FloatArray:
     """Extend the palette, each time by the colour that looks least like any so far."""
     grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 16)] * 3), axis=-1).reshape(-1, 3)
-    colors = np.vstack([to_rgba_array([_MISSING, *PALETTE])[:, :3], grid])
+    colors = np.vstack([to_rgba_array([_MISSING, _OTHERS, *PALETTE])[:, :3], grid])
     # Roughly perceptual: lightness, red against green, and yellow against blue.
     looks = colors @ np.array([[0.3, 0.59, 0.11], [0.6, -0.6, 0], [0.2, 0.2, -0.4]]).T
-    chosen = list(range(1 + len(PALETTE)))
+    chosen = list(range(2 + len(PALETTE)))
     gaps = np.linalg.norm(looks[:, None] - looks[chosen], axis=2).min(axis=1)
     gaps[(looks[:, 0] < 0.15) | (looks[:, 0] > 0.8)] = 0  # lost on paper, or like ink
-    while len(chosen) <= _MOST_CATEGORIES:
+    while len(chosen) < 2 + _MOST_CATEGORIES:
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, np.linalg.norm(looks - looks[chosen[-1]], axis=1))
-    return to_rgba_array(colors[[*chosen[1:], 0]])
+    return to_rgba_array(colors[[*chosen[2:], 1, 0]])

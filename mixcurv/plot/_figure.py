@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 INK, MUTED, FAINT, PAPER = "#22262b", "#5f6873", "#d5dae0", "#f7f9fb"
+ACCENT = "#d55e00"
 # Okabe and Ito's colours, less the faint yellow, which colour-blind readers can tell apart; then
 # five more, since in a dense map a marker's shape is too small to see.
 PALETTE = (

@@ -106,9 +106,7 @@ def write_group_names(
 ) -> None:
     """Name each group where its nodes lie thickest, the largest group first."""
     names = []
-    for code in np.argsort(
-        -np.bincount(codes, minlength=len(groups))[: len(groups)], kind="stable"
-    ):
+    for code in np.argsort(-np.bincount(codes + 1, minlength=len(groups) + 1)[1:], kind="stable"):
         own = places[codes == code]
         own = own[:: 1 + len(own) // _GROUP_SAMPLE]
         if len(own):

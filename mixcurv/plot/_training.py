@@ -14,8 +14,9 @@ from mixcurv._checks import check_positive
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._charts import View
 from mixcurv.plot._colors import color_nodes
-from mixcurv.plot._embedding import Scene, as_embedding
 from mixcurv.plot._figure import INK, figure_of, new_figure, release
+from mixcurv.plot._scene import Scene
+from mixcurv.plot._subject import Subject, as_embedding, read_edges
 
 _MOST_STILLS = 8
 _STILL_INCHES = 2.7
@@ -47,7 +48,8 @@ class _Film:
             for frame in self.frames
         ):
             raise ValueError("the states must come from one fit, with one signature and labels")
-        self.scene = Scene(last, data, color_nodes(color, last.labels, cmap), False, None)
+        subject = Subject(last, read_edges(data))
+        self.scene = Scene(subject, color_nodes(color, last.labels, cmap), False)
         self.charts = self.scene.charts(view, factors)
         self.corners = []
         for index, chart in self.charts:

@@ -19,8 +19,9 @@ from mixcurv.geometry._space import as_space
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._colors import color_scale
-from mixcurv.plot._embedding import Drawable, Scene, as_embedding
 from mixcurv.plot._figure import PALETTE, chart_axes, figure_of, plain_legend, signed
+from mixcurv.plot._scene import Scene
+from mixcurv.plot._subject import Drawable, Subject, as_embedding
 
 _SAMPLES = 100_000
 _TAIL = 0.002  # the share of the samples that may fall off the axis
@@ -122,5 +123,5 @@ def xi_graph(
     values = np.full(len(points), np.nan)
     values[covering_rows(points.labels, graph.labels)] = means
     norm = CenteredNorm(halfrange=float(np.nanquantile(np.abs(means), 1 - _SATURATED)) or 1.0)
-    scene = Scene(points, graph, color_scale(values, norm, "coolwarm"), labels, None)
+    scene = Scene(Subject(points, graph), color_scale(values, norm, "coolwarm"), labels)
     return scene.draw_figure("auto", None, "ξ", ax)

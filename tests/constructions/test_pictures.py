@@ -4,6 +4,7 @@ import pytest
 from matplotlib.collections import PathCollection
 
 import mixcurv as mc
+from mixcurv.plot._subject import choose_subject
 
 
 def drawn_nodes(ax):
@@ -24,7 +25,8 @@ def test_a_deep_tree_is_drawn_with_room_between_the_nodes_around_its_centre(cent
 def test_a_sketch_keeps_the_edges_lengths_and_centres_on_the_label():
     graph = nx.Graph()
     graph.add_weighted_edges_from(zip("abbdd", "bcdef", [1, 2, 3, 4, 5], strict=True))
-    sketch = mc.constructions.tree(mc.as_graph(graph, weights="length")).sketch("e")
+    built = mc.constructions.tree(mc.as_graph(graph, weights="length"))
+    sketch = choose_subject(built, None, "e", wants_points=False).embedding
     np.testing.assert_array_equal(sketch["e"], [1, 0, 0])
     np.testing.assert_allclose([sketch.distance(*edge) for edge in graph.edges], [1, 2, 3, 4, 5])
 
