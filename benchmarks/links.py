@@ -41,7 +41,8 @@ def fit(graph: mc.Graph, signature: str, seed: int = 0) -> mc.Embedding:
 
 
 def log_odds(emb: mc.Embedding) -> np.ndarray:
-    return emb.bias[:, None] + emb.bias - emb.distances()
+    rows = np.arange(len(emb))
+    return emb.model.pair_scores(rows[:, None], rows, emb.distances())
 
 
 def node2vec(graph: mc.Graph) -> np.ndarray:

@@ -94,12 +94,8 @@ class Embedding(Result):
 
     def _read_model(self, arrays: Mapping[str, Any]) -> Model:
         for name, model in MODELS.items():
-            if (given := arrays.get(name)) is not None:
-                if (values := as_floats(name, given)).shape != (len(self),):
-                    raise ValueError(
-                        f"{name} must have a number for each label, not shape {values.shape}"
-                    )
-                return model(values.copy())
+            if arrays.get(name) is not None:
+                return model.from_arrays(arrays, len(self))
         return Model()
 
     def with_model(self, model: Model) -> "Embedding":
@@ -312,9 +308,7 @@ class Embedding(Result):
             "curvatures": np.array(self.space.curvatures),
             "history": self.history,
         }
-        if self.model.name:
-            arrays[self.model.name] = self.model.values
-        return Archive("embedding", header, arrays)
+        return Archive("embedding", header, arrays | self.model.arrays())
 
 
 def check_embedding(embedding: object) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from mixcurv._checks import MixcurvWarning, check_choice
 from mixcurv.graphs import Graph, as_graph, cycle, read_graph, ring_of_trees, tree
-from mixcurv.graphs._build import Weights
+from mixcurv.graphs._edges import Weights
 
 __all__ = ["corpus", "credit", "load", "names", "path"]
 

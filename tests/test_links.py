@@ -58,8 +58,8 @@ def test_a_strong_edge_is_likelier_than_a_weak_one():
 @pytest.mark.parametrize("has_bias", [False, True])
 @pytest.mark.parametrize("k", [1, 40, 10**6])
 def test_the_top_pairs_are_those_of_a_search_of_all(signature, has_bias, k, monkeypatch):
-    monkeypatch.setattr("mixcurv.statistics._prediction._BLOCK_PAIRS", 3000)
-    monkeypatch.setattr("mixcurv.statistics._prediction._TILE", 32)
+    monkeypatch.setattr("mixcurv.statistics._ranking._BLOCK_PAIRS", 3000)
+    monkeypatch.setattr("mixcurv.statistics._ranking._TILE", 32)
     space, graph = mc.Space(signature), nx.gnp_random_graph(120, 0.2, seed=0)
     bias = np.random.default_rng(0).normal(size=120) * has_bias
     points = space.random_points(120, scale=2, seed=0)

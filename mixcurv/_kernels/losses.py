@@ -43,7 +43,8 @@ from mixcurv._kernels.trainer import (
 
 Term: TypeAlias = Any
 MAX_RATIO = np.float32(8)  # a pair that is stretched further pulls no harder
-_IS_KNOWN = np.float32(2 * STRANGER)
+_IS_KNOWN = np.float32(4 * STRANGER)
+_PER_STRANGER = np.float32(1 / STRANGER)
 _ITSELF = np.float32(1e-9)
 _CONTROLS = Controls._make(np.zeros(len(Controls._fields), np.float32))
 
@@ -224,7 +225,7 @@ def _logistic_loss(term: Term, distance: Real, pair: Pair, against: Real) -> Rea
     capped = log1p(minimum(odds, most)) + log1p(maximum(odds / most - ONE, ZERO)) * term.cap
     if pair.is_listed:
         return (log1p(odds) - _log(odds) * pair.link - capped) * term.listed_weight
-    return where(is_stranger(distance, pair), capped * term.stranger_weight, ZERO)
+    return where(is_stranger(distance, pair), capped * _crowd(term, pair), ZERO)
 
 
 @shared
@@ -232,7 +233,12 @@ def _surprise(term: Term, distance: Real, pair: Pair, chance: Real, link: Real) 
     capped = minimum(chance, term.cap)
     if pair.is_listed:
         return (link + capped - chance) * term.listed_weight
-    return where(is_stranger(distance, pair), capped * -term.stranger_weight, ZERO)
+    return where(is_stranger(distance, pair), ZERO - capped * _crowd(term, pair), ZERO)
+
+
+@shared
+def _crowd(term: Term, pair: Pair) -> Real:
+    return minimum(pair.inverse, _IS_KNOWN) * _PER_STRANGER * term.stranger_weight
 
 
 @shared

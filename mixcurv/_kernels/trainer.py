@@ -25,7 +25,7 @@ RADIUS, RADIUS_MOMENTUM, RADIUS_MOMENT, RADIUS_STEP = range(4)
 TABLE_ROW, SOURCE_NODE = range(2)
 OWN_COMPONENT = -1  # in place of a node: each component has a source of its own in that row
 # A pair is described by 1/D. Zero leaves it out, and this value marks a stranger, whose distance
-# is not known.
+# is not known. Up to twice the value weighs the stranger accordingly.
 STRANGER = np.float32(1e-30)
 LISTED_SAMPLES = 16  # how many of its listed pairs a node visits in a step
 

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixcurv import Graph, as_graph, datasets
-from mixcurv.graphs._build import WEIGHTS
+from mixcurv.graphs._edges import WEIGHTS
 from mixcurv.graphs._files.request import Reading
+from mixcurv.graphs._finish import Wishes
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy
 from mixcurv.graphs._sources import Matrix
@@ -17,7 +18,7 @@ _FILE_OPTIONS = (
     "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
 )  # fmt: skip
 _KEYWORD = re.compile(
-    rf"\b(arrows|objective|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
+    rf"\b(arrows|bipartite|directed|objective|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
     r"""=(True|False|\d+|\((?:'[^']*'|[^)'])*\)|"[^"]*"|'[^']*')"""
 )
 
@@ -41,6 +42,10 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "is a distance to be fitted as it is, with no path taken (measured)",
     )
     add("--largest-component", action="store_true", help="keep the largest connected component")
+    either = argparse.BooleanOptionalAction
+    add("--bipartite", action=either, help="whether the two columns are two kinds of node")
+    add("--directed", action=either, help="whether edges point from the first to the second")
+    add("--features", metavar="FILE", help="a label and then numbers or text, for each node")
     add("--format", choices=FORMATS, metavar="NAME", help=f"one of {', '.join(FORMATS)}")
     add(
         "--columns",
@@ -48,7 +53,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S,T[,W]",
         help="the source, target and weight, or the child and parent, by name or position from 0",
     )
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--header", action=either, help="whether the first row is names")
     add("--skip", type=int, metavar="N", help="pass over the first N lines")
     add("--delimiter", type=_delimiter, metavar="C", help="one character, or tab, or space")
     add("--decimal", choices=(".", ","), metavar="C", help="the decimal mark, a point or a comma")
@@ -65,26 +70,30 @@ def read_data(
         name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name)) is not None
     }
     cells: Sequence[str] = ()
+    kinds = {name: getattr(arguments, name) for name in ("bipartite", "directed", "features")}
     if data in datasets.names() and not Path(data).is_file():
         if given:
             raise ValueError(
                 f"--{next(iter(given))} is an option for files, and {data} is a data set"
             )
-        graph = as_graph(datasets.load(data, weights=weights), largest_component=largest)
+        graph = as_graph(datasets.load(data, weights=weights), largest_component=largest, **kinds)
         layout = "a data set"
     elif not Path(data).expanduser().exists():
         raise FileNotFoundError(f"{data} is neither a file nor a data set's name, such as karate")
     elif kind is Hierarchy:
         if unused := [
             name
-            for name in ("format", "decimal", "weights", "largest_component")
+            for name in ("format", "decimal", "weights", "largest_component", "bipartite")
             if getattr(arguments, name)
         ]:
             raise ValueError(f"--{unused[0].replace('_', '-')} does not go with a hierarchy")
-        graph, layout = read_hierarchy(data, arrows=arguments.arrows, **given), "a hierarchy"
+        graph, layout = (
+            read_hierarchy(data, arrows=arguments.arrows, features=arguments.features, **given),
+            "a hierarchy",
+        )
     else:
         graph, layout, _, cells = read_file(
-            data, largest, weights=weights, set_aside=set_aside, **given
+            data, Wishes(weights, largest, **kinds), set_aside=set_aside, **given
         )
     print(f"Read {data} ({layout}): {_size(graph)}", flush=True)
     return Reading(graph, layout, set_aside=cells)
@@ -94,6 +103,10 @@ def _size(graph: Graph) -> str:
     if isinstance(graph.source, Matrix):
         return f"distances between {graph.n_nodes:,} nodes"
     size = f"{graph.n_nodes:,} nodes, {graph.source.describe()}"
+    size += ", with arrows" * (graph.arrows is not None and not isinstance(graph, Hierarchy))
+    size += ", with features" * (graph.features is not None)
+    if graph.has_declared_sides and (sides := graph.sides) is not None:
+        size += f", between sides of {(~sides).sum():,} and {sides.sum():,}"
     if graph.adjacency is None or ((lengths := graph.adjacency.data) == 1).all():
         return size
     return f"{size} of length {lengths.min():.3g} to {lengths.max():.3g}"

@@ -121,8 +121,9 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
             "mixcurv.load, and use --plot for a picture"
         )
     roles = {Path(arguments.data).expanduser().resolve(): "DATA"}
-    if arguments.color:
-        roles.setdefault(Path(arguments.color).expanduser().resolve(), "--color")
+    for name in ("color", "features"):
+        if path := getattr(arguments, name):
+            roles.setdefault(Path(path).expanduser().resolve(), f"--{name}")
     for name in ("output", "plot", "checkpoint"):
         if (path := getattr(arguments, name)) is not None:
             role = roles.setdefault(check_writable(path), f"--{name}")

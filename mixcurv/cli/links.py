@@ -1,4 +1,4 @@
-"""``mixcurv links``: list the likeliest missing edges of a graph."""
+"""``mixcurv links``: list a graph's likeliest missing edges, or its most doubtful ones."""
 
 import argparse
 from pathlib import Path
@@ -10,9 +10,11 @@ import mixcurv as mc
 from mixcurv._archive import check_writable
 from mixcurv._checks import check_count, warn
 from mixcurv._tables import printable, write_csv
+from mixcurv._types import Label
 from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
 from mixcurv.graphs._graph import require_edges
-from mixcurv.statistics._links import spare_edges
+from mixcurv.statistics._links import links_of, spare_edges
+from mixcurv.statistics._trial import try_fit
 
 _SET_ASIDE = 0.1
 
@@ -23,12 +25,16 @@ def add_parser(subparsers: Any) -> None:
         help="list the likeliest missing edges",
         description="Test the fit on edges that are set aside, then fit the whole graph and list "
         "the likeliest pairs that have no edge.",
-        usage="%(prog)s DATA [--top N] [--source LABEL] [--output FILE] [options]",
+        usage="%(prog)s DATA [--top N] [--source LABEL | --each | --doubtful] [options]",
     )
     add = parser.add_argument
     add("--top", type=int, default=20, metavar="N", help="how many pairs (default: 20)")
-    add("--source", metavar="LABEL", help="only this node's pairs")
+    only = parser.add_mutually_exclusive_group().add_argument
+    only("--source", metavar="LABEL", help="only this node's pairs")
+    only("--each", action="store_true", help="that many for each node, or each of the first side")
+    only("--doubtful", action="store_true", help="list the least supported edges instead")
     add("--signature", metavar="S", help="such as H8xS8, the default, or auto")
+    add("--dim", type=int, metavar="N", help="the dimension, if no signature gives it")
     add("--output", metavar="FILE", help="a CSV table, in place of printing the pairs")
     add_data_arguments(parser)
     add_compute_arguments(parser)
@@ -36,31 +42,58 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    top, output, source = check_count("--top", arguments.top), arguments.output, arguments.source
-    if output and check_writable(output) == Path(arguments.data).expanduser().resolve():
-        raise ValueError(f"--output would overwrite DATA: both are {output}")
+    top, output = check_count("--top", arguments.top), arguments.output
+    for name, path in [("DATA", arguments.data), ("--features", arguments.features)]:
+        if output and path and check_writable(output) == Path(path).expanduser().resolve():
+            raise ValueError(f"--output would overwrite {name}: both are {output}")
     graph = read_data(arguments).graph
     require_edges(graph, "links")
-    if source is not None:
-        source = next((label for label in graph.labels if str(label) == source), None)
-        if source is None:
-            raise ValueError(f"no node has the label {arguments.source!r}")
-    options = {
-        name: getattr(arguments, name) for name in ("signature", "seed", "device", "threads")
-    }
-    if fraction := min(_SET_ASIDE, spare_edges(graph) / max(graph.n_edges, 1)):
-        split = mc.statistics.split_edges(graph, fraction, seed=arguments.seed)
-        trial = mc.embed(split.train, objective="links", **options)
-        auc = mc.statistics.link_prediction(trial, split).auc
-        print(f"AUC {auc:.4f} on {len(split.edges):,} edge(s) that were set aside", flush=True)
+    source = None if arguments.source is None else _find(graph, arguments.source)
+    names = "signature", "dim", "seed", "device", "threads"
+    options: dict[str, Any] = {name: getattr(arguments, name) for name in names}
+    _report_trial(graph, options)
+    embedding, stats = mc.embed(graph, objective="links", **options), mc.statistics
+    if arguments.doubtful:
+        found = stats.doubtful_links(embedding, graph, top)
+    elif arguments.each:
+        lists = stats.recommend(embedding, graph, top)
+        found = [(a, b, score) for a, partners in lists.items() for b, score in partners]
     else:
-        warn("no AUC: the graph has no cycle, so no edge can be set aside without cutting it apart")
-    embedding = mc.embed(graph, objective="links", **options)
-    found = mc.statistics.predict_links(embedding, graph, top, source=source)
-    rows = [(a, b, score, float(expit(score))) for a, b, score in found]
+        found = stats.predict_links(embedding, graph, top, source=source)
+    rows = [
+        [_own(a), _own(b), x, *[float(expit(x))] * (not arguments.doubtful)] for a, b, x in found
+    ]
     if output:
-        write_csv(output, ["source", "target", "log_odds", "probability"], rows)
+        scores = ["support"] if arguments.doubtful else ["log_odds", "probability"]
+        write_csv(output, ["source", "target", *scores], rows)
         print(f"Wrote {output}")
     else:
-        for a, b, _, chance in rows:
-            print(f"{chance:.3f}\t{printable(a)}\t{printable(b)}")
+        for a, b, *_, score in rows:
+            print(f"{score:.3f}\t{printable(a)}\t{printable(b)}")
+
+
+def _own(label: Label) -> Label:
+    """Drop the side's name. A file's labels are pairs for no other reason."""
+    return label[1] if isinstance(label, tuple) else label
+
+
+def _find(graph: mc.Graph, text: str) -> Label:
+    """Where both sides have this label, it is the first side's."""
+    for label in graph.labels:
+        if str(_own(label)) == text:
+            return label
+    raise ValueError(f"no node has the label {text!r}")
+
+
+def _report_trial(graph: mc.Graph, options: dict[str, Any]) -> None:
+    if not (fraction := min(_SET_ASIDE, spare_edges(graph) / max(len(links_of(graph)[0]), 1))):
+        warn("no AUC: the graph has no cycle, so no edge can be set aside without cutting it apart")
+        return
+    split = mc.statistics.split_edges(graph, fraction, seed=options["seed"])
+    for method, auc, hits, count in try_fit(
+        mc.embed(split.train, objective="links", **options), split
+    ):
+        print(
+            f"AUC {auc:.4f} and {hits:,} hit(s) of {count:,} edge(s) set aside, by {method}",
+            flush=True,
+        )

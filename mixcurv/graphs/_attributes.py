@@ -10,12 +10,11 @@ import numpy as np
 
 from mixcurv._labels import as_label_list
 from mixcurv._types import Label
-from mixcurv.graphs._build import Weights, graph_from_edges
+from mixcurv.graphs._edges import EdgeList, Weights
 from mixcurv.graphs._files.columns import Columns, choose_weight
 from mixcurv.graphs._files.names import is_id_name
 from mixcurv.graphs._files.numbers import is_number
 from mixcurv.graphs._files.request import names_or_ids
-from mixcurv.graphs._graph import Graph
 
 _JUDGED_VALUES = 1000
 
@@ -29,11 +28,15 @@ class Network:
         self.ends = array("q")
         self.attributes: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         self.defaults: dict[str, Any] = {}
+        self.is_directed = False
+        self.kinds: dict[int, bool] = {}  # networkx's "bipartite", or igraph's "type"
 
     def add_node(self, node: Label, attributes: Mapping[str, Any]) -> None:
         row = self.rows[node]
         for key in self.names.keys() & attributes.keys():
             self.names[key][row] = attributes[key]
+        if (kind := str(attributes.get("bipartite")).strip()) in ("0", "1", "False", "True"):
+            self.kinds[row] = kind in ("1", "True")
 
     def add_edge(self, source: Label, target: Label, attributes: Mapping[Any, Any]) -> None:
         edge = len(self.ends) // 2
@@ -62,17 +65,21 @@ class Network:
             raise ValueError(f"no edge has the attribute {columns[2]!r}; they have {keys[:8]}")
         return str(columns[2]) if columns[2:] else None
 
-    def graph(self, weight: str | None, weights: Weights) -> Graph:
+    def edges(self, weight: str | None, weights: Weights) -> EdgeList:
         labels = as_label_list(self.rows)
         for names in filter(None, self.names.values()):
             labels = names_or_ids([names.get(row) for row in range(len(labels))], labels)
         tails, heads = np.array(self.ends).reshape(-1, 2).T
+        edges = EdgeList(labels, tails, heads, is_directed=self.is_directed)
+        if len(self.kinds) == len(labels):
+            sides = np.array([self.kinds[row] for row in range(len(labels))], bool)
+            edges.sides = sides if (sides[tails] != sides[heads]).all() else None
         if weight is None or weights == "ignore":
-            return graph_from_edges(labels, tails, heads, weights=weights)
+            return edges
         given, default = self.attributes[weight], self.defaults.get(weight)
         values = [given.get(edge, default) for edge in range(len(tails))]
-        numbers = _as_numbers(values, labels, self.ends)
-        return graph_from_edges(labels, tails, heads, numbers, weights=weights)
+        edges.values = _as_numbers(values, labels, self.ends)
+        return edges
 
     def _keys(self) -> list[str]:
         return list(self.attributes | self.defaults)

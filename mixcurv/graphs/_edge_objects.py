@@ -13,7 +13,7 @@ from mixcurv._checks import warn
 from mixcurv._labels import as_label_list, column_values, table_columns
 from mixcurv._types import Label
 from mixcurv.graphs._attributes import Network
-from mixcurv.graphs._build import Weights, match_columns
+from mixcurv.graphs._edges import SIDES, EdgeList, Weights
 from mixcurv.graphs._files.columns import TELLING_COUNT, Columns, choose_columns
 from mixcurv.graphs._files.features import looks_like_features
 from mixcurv.graphs._files.names import (
@@ -25,6 +25,7 @@ from mixcurv.graphs._files.names import (
     is_missing,
 )
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._matrices import match_columns
 from mixcurv.graphs._objects import graph_from_array
 
 _JUDGED_CELLS = 2**12
@@ -34,27 +35,19 @@ _TABLE_ADVICE = (
 )
 
 
-def _point_out_direction(confirmation: str) -> None:
-    warn(
-        'the graph\'s direction was dropped. To keep it, use objective="hierarchy" or '
-        f"mc.hierarchies.as_hierarchy; to confirm, pass {confirmation}"
-    )
-
-
-def graph_from_networkx(data: Any, weights: Weights, columns: Columns) -> Graph:
+def from_networkx(data: Any, weights: Weights, columns: Columns) -> EdgeList:
     """Follow networkx, in which the weight is called "weight", and is 1 where it is left out."""
-    if data.is_directed() and any(not data.has_edge(b, a) for a, b in data.edges()):
-        _point_out_direction("data.to_undirected()")
     network = Network()
-    for node in data:
-        network.add_node(node, {})
+    network.is_directed = data.is_directed()
+    for node, kind in data.nodes(data="bipartite"):
+        network.add_node(node, {"bipartite": kind})
     for edge in data.edges(data=True):
         network.add_edge(*edge)
     if columns is not None or weights == "ignore":
-        return network.graph(network.find_weight(weights, columns), weights)
+        return network.edges(network.find_weight(weights, columns), weights)
     n_weighted = len(network.attributes["weight"])
     network.defaults["weight"] = 1
-    graph = network.graph("weight", weights)
+    graph = network.edges("weight", weights)
     if n_unweighted := len(network.ends) // 2 - n_weighted:
         others = [key for key in network.numeric_attributes() if key != "weight"]
         if n_weighted:
@@ -68,16 +61,16 @@ def graph_from_networkx(data: Any, weights: Weights, columns: Columns) -> Graph:
     return graph
 
 
-def graph_from_igraph(data: Any, weights: Weights, columns: Columns) -> Graph:
-    if data.is_directed() and not all(data.is_mutual()):
-        _point_out_direction("data.as_undirected()")
+def from_igraph(data: Any, weights: Weights, columns: Columns) -> EdgeList:
     network = Network()
+    network.is_directed = data.is_directed()
     for vertex in data.vs:
-        network.add_node(vertex.index, {"name": vertex.attributes().get("name")})
+        given = vertex.attributes()
+        network.add_node(vertex.index, {"name": given.get("name"), "bipartite": given.get("type")})
     for edge in data.es:
         given = {key: value for key, value in edge.attributes().items() if value is not None}
         network.add_edge(edge.source, edge.target, given)
-    return network.graph(network.find_weight(weights, columns), weights)
+    return network.edges(network.find_weight(weights, columns), weights)
 
 
 def lists_edges(rows: Sequence[Any]) -> bool:
@@ -93,7 +86,7 @@ def lists_edges(rows: Sequence[Any]) -> bool:
     return isinstance(rows[0], tuple) and list(map(tuple, rows)) != list(zip(*rows, strict=True))
 
 
-def graph_from_edge_list(edges: Sequence[Any], weights: Weights, columns: Columns) -> Graph:
+def from_edge_list(edges: Sequence[Any], weights: Weights, columns: Columns) -> EdgeList:
     network = Network()
     for source, target, *rest in edges:
         third = rest[0] if rest else {}
@@ -101,7 +94,9 @@ def graph_from_edge_list(edges: Sequence[Any], weights: Weights, columns: Column
     return _finish(network, network.find_weight(weights, columns), weights, range(len(edges)))
 
 
-def _finish(network: Network, weight: str | None, weights: Weights, places: Any) -> Graph:
+def _finish(
+    network: Network, weight: str | None, weights: Weights, places: Any, names: Any = SIDES
+) -> EdgeList:
     for label, row in network.rows.items():
         if is_missing(label):
             raise ValueError(f"row {places[network.ends.index(row) // 2]}: an endpoint is empty")
@@ -111,10 +106,12 @@ def _finish(network: Network, weight: str | None, weights: Weights, places: Any)
                 "all endpoints one type, as with astype(str)"
             )
             break
-    return network.graph(weight, weights)
+    edges = network.edges(weight, weights)
+    edges.columns = names
+    return edges
 
 
-def graph_from_table(table: Any, weights: Weights, columns: Columns) -> Graph:
+def from_table(table: Any, weights: Weights, columns: Columns) -> EdgeList | Graph:
     """Read a pandas, polars or Arrow table: distances if it is square, and otherwise edges."""
     labels, cells = table_columns(table)
     index = as_label_list(getattr(table, "index", range(len(table))))
@@ -143,7 +140,8 @@ def graph_from_table(table: Any, weights: Weights, columns: Columns) -> Graph:
     elif not columns and (gaps := MISSING & ({*values[0]} ^ {*values[1]}) - {""}):
         warn(f"{min(gaps)!r} was read as a node, though it may stand for a missing value")
     network.add_edges(*values)
-    return _finish(network, "weight" if chosen[2:] else None, weights, index)
+    ends = (names[chosen[0]], names[chosen[1]]) if names else SIDES
+    return _finish(network, "weight" if chosen[2:] else None, weights, index, ends)
 
 
 def _as_labels(column: Any) -> list[Any]:

@@ -11,8 +11,8 @@ from mixcurv._checks import check_choice, check_count
 from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._labels import LabelIndex, as_label_list
 from mixcurv._types import FloatArray, IntArray, Label, Seed
-from mixcurv.graphs._build import check_units
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._matrices import check_units
 from mixcurv.graphs._row_search import RowSearch
 from mixcurv.graphs._sources import Rows, symmetric_adjacency
 from mixcurv.graphs._sources.features import ANGULAR, METRICS, SPARSE_METRICS, Features
@@ -94,7 +94,7 @@ def search_rows(
     )
 
 
-def as_feature_table(features: Any) -> Any:
+def as_feature_table(features: Any, rows: Any = None, columns: Any = None) -> Any:
     """Give a float64 copy, dense or CSR, or name the first cell that is no finite number."""
     if hasattr(features, "obs_names"):
         raise TypeError('pass an AnnData\'s .X or .obsm["X_pca"], with labels=cells.obs_names')
@@ -107,8 +107,10 @@ def as_feature_table(features: Any) -> Any:
         raise TypeError(f"features must be real numbers, not {table.dtype}")
 
     def refuse(row: Any, column: Any, value: Any) -> ValueError:
-        if hasattr(features, "iloc"):
-            row, column = features.index[row], features.columns[column]
+        names = (features.index, features.columns) if hasattr(features, "iloc") else (rows, columns)
+        row, column = (
+            at if x is None else x[at] for at, x in zip((row, column), names, strict=True)
+        )
         row, column, value = as_label_list([row, column, value])
         return ValueError(
             f"row {row!r}, column {column!r} holds {value!r:.40}, but features must be finite "

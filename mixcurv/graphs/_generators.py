@@ -4,14 +4,14 @@ import numpy as np
 
 from mixcurv._checks import check_count, require_memory
 from mixcurv._types import IntArray
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._edges import EdgeList, graph_from_edges
 from mixcurv.graphs._graph import Graph
 
 _BYTES_PER_NODE = 200.0
 
 
 def _numbered_graph(n_nodes: int, tails: IntArray, heads: IntArray) -> Graph:
-    return graph_from_edges(list(range(n_nodes)), tails, heads)
+    return graph_from_edges(EdgeList(list(range(n_nodes)), tails, heads))
 
 
 def _tree_size(branching: int, depth: int, copies: int = 1) -> int:

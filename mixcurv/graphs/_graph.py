@@ -5,14 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import dijkstra
 
 from mixcurv._checks import require_memory
 from mixcurv._kernels.backend import select_backend
 from mixcurv._labels import LabelIndex
-from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.graphs._sources import Source
+from mixcurv._types import BoolArray, FloatArray, IntArray, Label
+from mixcurv.graphs._sources import Edges, Rows, Source
 
 _DEFAULT_NEIGHBORS = 10  # where there are no edges to go by
+_MANY_CYCLES = 10  # by chance, all of so many would be even once in a thousand graphs
 
 
 class Graph:
@@ -28,6 +31,12 @@ class Graph:
     adjacency : scipy.sparse.csr_array or None
         The symmetric matrix of edge lengths, in which a stored zero is an edge of length 0.
         None without edges.
+    sides : array of bool or None
+        In a graph with two kinds of node, True for each of the second kind.
+    arrows : scipy.sparse.csr_array or None
+        In a directed graph, True where a row's node points to a column's.
+    features : array, sparse matrix or None
+        A row of length 1 for each node that is described, whose products say how alike two are.
 
     Examples
     --------
@@ -38,12 +47,24 @@ class Graph:
     array([[0., 1., 2., 2., 1.]])
     """
 
+    has_declared_sides = False  #: :meta private:
+    arrows: Any = None
+    features: Any = None
+
     def __init__(self, labels: list[Label], source: Source) -> None:
         self.labels, self.source = labels, source
         self.adjacency: Any = source.adjacency
 
     def __repr__(self) -> str:
         return f"Graph({self.n_nodes:,} nodes, {self.source.describe()})"
+
+    @cached_property
+    def sides(self) -> BoolArray | None:
+        """:meta private:"""
+        if self.adjacency is None or isinstance(self.source, Rows):
+            return None
+        n_cycles = self.n_edges - self.n_nodes + self.source.components.max() + 1
+        return two_coloring(self.source) if n_cycles >= _MANY_CYCLES else None
 
     @property
     def n_nodes(self) -> int:
@@ -92,7 +113,48 @@ class Graph:
 
     def rebuilt(self, rows: IntArray, source: Source) -> "Graph":
         """Give a graph of the same kind, of these nodes with new distances. :meta private:"""
-        return Graph([self.labels[row] for row in rows.tolist()], source)
+        graph = Graph([self.labels[row] for row in rows.tolist()], source)
+        graph.features = None if self.features is None else self.features[rows]
+        graph.arrows = None if self.arrows is None else self.arrows[rows][:, rows].sorted_indices()
+        graph.has_declared_sides = self.has_declared_sides
+        if "sides" in vars(self):
+            graph.sides = None if self.sides is None else self.sides[rows]
+        return graph
+
+    def with_nodes(self, labels: list[Label]) -> "Graph":
+        """Add nodes that have no edge and no features, on the first side. :meta private:"""
+        count = self.n_nodes + len(labels)
+        graph = Graph([*self.labels, *labels], Edges(padded(self.adjacency, count)))
+        graph.arrows = None if self.arrows is None else padded(self.arrows, count)
+        graph.sides = None if self.sides is None else np.pad(self.sides, (0, len(labels)))
+        graph.has_declared_sides = self.has_declared_sides
+        graph.features = self.padded_features(len(labels))
+        return graph
+
+    def padded_features(self, count: int) -> Any:
+        """:meta private:"""
+        if self.features is None:
+            return None
+        return (
+            eye_array(self.n_nodes + count, self.n_nodes, dtype=np.float32).tocsr() @ self.features
+        )
+
+
+def padded(square: csr_array, count: int) -> csr_array:
+    offsets = np.pad(square.indptr, (0, count - square.shape[0]), "edge")
+    return csr_array((square.data, square.indices, offsets), (count, count))
+
+
+def two_coloring(source: Source) -> BoolArray | None:
+    """Tell which nodes are an odd number of edges from their component's first, if that is plain."""
+    edges, firsts = source.adjacency, np.unique(source.components, return_index=True)[1]
+    parents = dijkstra(
+        edges, indices=firsts, min_only=True, unweighted=True, return_predecessors=True
+    )[1]
+    is_odd, above = parents >= 0, np.where(parents >= 0, parents, np.arange(len(parents)))
+    while (above != above[above]).any():
+        is_odd, above = is_odd ^ is_odd[above], above[above]
+    return is_odd if (is_odd.repeat(np.diff(edges.indptr)) != is_odd[edges.indices]).all() else None
 
 
 def merge_coincident(graph: Graph) -> tuple[Graph, IntArray]:
@@ -100,9 +162,7 @@ def merge_coincident(graph: Graph) -> tuple[Graph, IntArray]:
     kept, rows = np.unique(graph.source.twins(), return_index=True, return_inverse=True)[1:]
     if len(kept) == graph.n_nodes:
         return graph, np.arange(graph.n_nodes)
-    return Graph(
-        [graph.labels[row] for row in kept.tolist()], graph.source.merged(kept, rows)
-    ), rows
+    return Graph.rebuilt(graph, kept, graph.source.merged(kept, rows)), rows
 
 
 def neighbor_count(graph: Graph, k: int | None) -> int | None:

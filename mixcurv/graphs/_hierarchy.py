@@ -52,6 +52,7 @@ class Hierarchy(Graph):
         lengths = np.ones(len(children)) if lengths is None else lengths
         edges = children[is_direct], parents[is_direct], lengths[is_direct]
         super().__init__(labels, Edges(symmetric_adjacency(len(labels), *edges)))
+        self.arrows, self.sides = self.parent_links, None
 
     def __repr__(self) -> str:
         sizes = f"{self.n_nodes:,} nodes, {self.n_edges:,} links, {len(self.roots):,} root(s)"
@@ -74,10 +75,19 @@ class Hierarchy(Graph):
 
     def rebuilt(self, rows: IntArray, source: Source) -> "Hierarchy":
         """:meta private:"""
-        graph = super().rebuilt(rows, source)
         children, parents = self.parent_links[rows][:, rows].tocoo().coords
-        lengths = graph.adjacency[children, parents] if len(children) else None
-        return Hierarchy(graph.labels, children, parents, lengths)
+        lengths = source.adjacency[children, parents] if len(children) else None
+        kept = Hierarchy([self.labels[row] for row in rows.tolist()], children, parents, lengths)
+        kept.features = None if self.features is None else self.features[rows]
+        return kept
+
+    def with_nodes(self, labels: list[Label]) -> "Hierarchy":
+        """:meta private:"""
+        children, parents = self.parent_links.tocoo().coords
+        lengths = self.adjacency[children, parents] if len(children) else None
+        grown = Hierarchy([*self.labels, *labels], children, parents, lengths)
+        grown.features = self.padded_features(len(labels))
+        return grown
 
 
 def _refuse_cycles(links: csr_array, labels: list[Label]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from mixcurv._checks import as_floats
 from mixcurv._labels import LabelIndex
 from mixcurv._types import Label
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._edges import EdgeList, graph_from_edges
 from mixcurv.graphs._graph import Graph
 
 
@@ -46,7 +46,7 @@ def graph_from_new_distances(distances: Any, known: LabelIndex) -> Graph:
         bad = int(lengths.argmin())
         raise ValueError(f"the distance from {labels[tails[bad]]!r} to {others[bad]!r} is negative")
     heads = LabelIndex(labels).rows(others)
-    graph = graph_from_edges(labels, tails, heads, lengths, weights="measured")
+    graph = graph_from_edges(EdgeList(labels, tails, heads, lengths), "measured")
     new, old = np.split(graph.source.components, [len(distances)])
     if len(adrift := np.flatnonzero(~np.isin(new, old))):
         raise ValueError(

@@ -8,30 +8,36 @@ from scipy import sparse
 
 from mixcurv._checks import warn
 from mixcurv._types import FloatArray, Label
-from mixcurv.graphs._build import Weights, check_dense_size, graph_from_edges, graph_from_matrix
+from mixcurv.graphs._edges import SIDES, EdgeList, Weights
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._matrices import check_dense_size, graph_from_matrix
 
 MAX_SPARSE_NODES = 50_000_000
 
 
-def graph_from_sparse(
-    matrix: Any, labels: list[Label] | None, weights: Weights, *, add_repeats: bool = True
-) -> Graph:
+def edges_from_sparse(
+    matrix: Any,
+    labels: list[Label] | None,
+    weights: Weights,
+    bipartite: bool | None,
+    *,
+    add_repeats: bool = True,
+) -> EdgeList:
     """Read an adjacency matrix. In a dense one, a zero is no edge."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+    if matrix.ndim != 2 or not (bipartite or matrix.shape[0] == matrix.shape[1]):
         raise ValueError(
-            f"an adjacency matrix must be square, not {matrix.shape}; for a bipartite graph's "
-            "matrix B, pass scipy.sparse.block_array([[None, B], [B.T, None]])"
+            f"an adjacency matrix must be square, not {matrix.shape}; if its rows and columns are "
+            "two kinds of node, pass bipartite=True"
         )
-    if matrix.shape[0] > MAX_SPARSE_NODES:
-        raise ValueError(f"{matrix.shape[0]:,} nodes are past the limit of {MAX_SPARSE_NODES:,}")
+    if max(matrix.shape) > MAX_SPARSE_NODES:
+        raise ValueError(f"{max(matrix.shape):,} nodes are past the limit of {MAX_SPARSE_NODES:,}")
     if matrix.dtype.kind not in "biuf":
         raise TypeError(f"an adjacency matrix must hold real numbers, not {matrix.dtype}")
     arcs = sparse.coo_array(matrix, dtype=np.float64, copy=True)
     if add_repeats and not getattr(matrix, "has_canonical_format", True):
         arcs = arcs.tocsr().tocoo()
     # Block and diagonal storage pad with zeros, and a strength of zero is no tie.
-    if weights == "strength" or getattr(matrix, "format", None) in ("bsr", "dia"):
+    if weights == "strength" or bipartite or getattr(matrix, "format", None) in ("bsr", "dia"):
         arcs.eliminate_zeros()
     n_zeros = np.count_nonzero((arcs.data == 0) & (arcs.row != arcs.col))
     if n_zeros and weights not in ("length", "measured"):
@@ -39,8 +45,15 @@ def graph_from_sparse(
             f"{n_zeros:,} stored zero(s) were read as edges, as scipy.sparse.csgraph reads them; "
             'drop them with eliminate_zeros(), or pass weights="length" to confirm'
         )
-    labels = list(range(matrix.shape[0])) if labels is None else labels
-    return graph_from_edges(labels, arcs.row, arcs.col, arcs.data, weights=weights)
+    labels = list(range(max(matrix.shape))) if labels is None else labels
+    n_rows, n_columns = matrix.shape
+    if not bipartite or (
+        n_rows == n_columns and not (arcs != arcs.T).nnz and not arcs.diagonal().any()
+    ):
+        return EdgeList(labels, arcs.row, arcs.col, arcs.data)
+    labels = [(side, x) for side, n in zip(SIDES, matrix.shape, strict=True) for x in labels[:n]]
+    sides = np.arange(len(labels)) >= n_rows
+    return EdgeList(labels, arcs.row, n_rows + arcs.col, arcs.data, sides=sides)
 
 
 def graph_from_array(array: Any, labels: list[Label] | None, weights: Weights) -> Graph:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mixcurv._checks import check_choice, check_count
 from mixcurv._types import FilePath
-from mixcurv.graphs._build import Weights, check_weights, settle_components
+from mixcurv.graphs._edges import Weights
 from mixcurv.graphs._files import hierarchies, libraries, markup, matrix, newick, numbered
 from mixcurv.graphs._files.columns import Columns, check_columns, konect_kind
 from mixcurv.graphs._files.edge_list import read_edge_list
@@ -15,9 +15,10 @@ from mixcurv.graphs._files.features import looks_like_features, read_features
 from mixcurv.graphs._files.formats import RAGGED_ADVICE, find_format
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import SPACES, Table, read_table
+from mixcurv.graphs._finish import Wishes, describe
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._hierarchy import Arrows, Hierarchy
-from mixcurv.graphs._objects import graph_from_array, graph_from_sparse
+from mixcurv.graphs._objects import edges_from_sparse, graph_from_array
 
 _TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed", "features")
 _READERS: dict[str, Callable[[Request], Reading]] = {
@@ -49,6 +50,9 @@ def read_graph(
     comments: str | None = None,
     encoding: str | None = None,
     leaves_only: bool = False,
+    bipartite: bool | None = None,
+    directed: bool | None = None,
+    features: Any = None,
 ) -> Graph:
     """Read an edge list, a distance matrix, a tree or a network file.
 
@@ -90,6 +94,8 @@ def read_graph(
         By default UTF-8, or what an XML file declares.
     leaves_only : bool
         For a Newick tree, give the matrix of distances between its leaves.
+    bipartite, directed, features
+        As in `as_graph`.
 
     Returns
     -------
@@ -106,8 +112,7 @@ def read_graph(
     """
     return read_file(
         path,
-        largest_component,
-        weights=weights,
+        Wishes(weights, largest_component, bipartite, directed, features),
         format=format,
         columns=columns,
         header=header,
@@ -120,9 +125,9 @@ def read_graph(
     ).graph
 
 
-def read_file(path: FilePath, largest_component: bool, **options: Any) -> Reading:
+def read_file(path: FilePath, wishes: Wishes, **options: Any) -> Reading:
     """Read a graph, and say how its file was understood."""
-    request = Request(Path(path).expanduser(), **options)
+    request = Request(Path(path).expanduser(), wishes.weights, wishes.bipartite, **options)
     _check_options(request)
     if not request.path.exists() and str(path) == request.path.stem:
         raise FileNotFoundError(
@@ -130,9 +135,10 @@ def read_file(path: FilePath, largest_component: bool, **options: Any) -> Readin
         )
     try:
         graph, layout, doubt, set_aside = _choose_reader(request)(request)
+        graph = wishes.build(graph)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
-    return Reading(settle_components(graph, largest_component, doubt), layout, set_aside=set_aside)
+    return Reading(wishes.settle(graph, doubt), layout, set_aside=set_aside)
 
 
 def read_hierarchy(
@@ -146,6 +152,7 @@ def read_hierarchy(
     delimiter: str | None = None,
     comments: str | None = None,
     encoding: str | None = None,
+    features: Any = None,
 ) -> Hierarchy:
     """Read an OBO ontology, a Newick tree, or a table with a child and its parent in each row.
 
@@ -161,6 +168,8 @@ def read_hierarchy(
         A table's columns of children and of parents, in that order.
     header, skip, delimiter, comments, encoding
         As in `read_graph`.
+    features
+        As in `as_graph`. By default, an ontology's names.
 
     Examples
     --------
@@ -183,13 +192,13 @@ def read_hierarchy(
     try:
         if (reader := _choose_reader(request)) not in readers:
             raise ValueError("read this format with networkx, and pass the DiGraph to as_hierarchy")
-        return readers[reader]().graph
+        found = readers[reader]().graph
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
+    return describe(found, features)
 
 
 def _check_options(request: Request) -> None:
-    check_weights(request.weights)
     check_count("skip", request.skip, 0)
     if request.format is not None:
         check_choice("format", request.format, FORMATS)
@@ -248,7 +257,10 @@ def _read_table(request: Request) -> Reading:
         )
     values, labels = matrix.read_matrix(table, shape, request)
     if request.format == "adjacency":
-        return Reading(graph_from_sparse(values, labels, request.weights), f"{layout} of weights")
+        return Reading(
+            edges_from_sparse(values, labels, request.weights, request.bipartite),
+            f"{layout} of weights",
+        )
     try:
         return Reading(graph_from_array(values, labels, request.weights), layout)
     except ValueError as error:

@@ -1,15 +1,20 @@
 """Points whose distances are the data's."""
 
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 
+from mixcurv._checks import as_floats
 from mixcurv._kernels.backend import Backend
 from mixcurv._metrics import evaluate
 from mixcurv._result import Result
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
+
+_SPARSE_PARTS = "data", "indices", "indptr", "shape"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +39,50 @@ class Model:
         """Give the fields that it adds to those of `evaluate`."""
         return {}
 
+    def arrays(self) -> dict[str, Any]:
+        """Give what is saved. A further field is named after the values, and may be sparse."""
+        found: dict[str, Any] = {self.name: self.values} if self.name else {}
+        for name, value in list(vars(self).items())[1 : len(fields(self))]:
+            if issparse(value):
+                parts = {part: np.asarray(getattr(value, part)) for part in _SPARSE_PARTS}
+                found |= {f"{self.name}.{name}.{part}": array for part, array in parts.items()}
+            elif value is not None:
+                found[f"{self.name}.{name}"] = np.asarray(value)
+        return found
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any], count: int) -> Self:
+        if (values := as_floats(cls.name, arrays[cls.name])).shape != (count,):
+            raise ValueError(
+                f"{cls.name} must have a number for each label, not shape {values.shape}"
+            )
+        found = {}
+        for name in [one.name for one in fields(cls)][1:]:
+            key = f"{cls.name}.{name}"
+            if f"{key}.data" in arrays:
+                *parts, shape = (arrays[f"{key}.{part}"] for part in _SPARSE_PARTS)
+                found[name] = csr_array(tuple(parts), tuple(shape))
+                found[name].check_format()
+            elif key in arrays:
+                found[name] = arrays[key][()]
+            if name in found and found[name].shape[:1] not in ((), (count,)):
+                raise ValueError(f"{key} must have a row for each label")
+        return cls(values.copy(), **found)
+
     def of_rows(self, rows: IntArray) -> Self:
-        return replace(self, values=self.values[rows]) if self.name else self
+        return self._with_values(self.values[rows]) if self.name else self
 
     def extended(self, new: "Model", count: int) -> Self:
         """Add ``count`` nodes. If another kind of model placed them, they get a typical value."""
         if not self.name:
             return self
         values = new.values if new.name == self.name else np.full(count, np.median(self.values))
-        return replace(self, values=np.r_[self.values, values])
+        return self._with_values(np.r_[self.values, values])
+
+    def _with_values(self, values: FloatArray) -> Self:
+        """What was kept of the data goes with the old rows, and is left behind."""
+        kept = {name: value for name, value in vars(self).items() if np.isscalar(value)}
+        return type(self)(values, **kept)
 
 
 class Ranked(Model):

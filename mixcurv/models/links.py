@@ -1,9 +1,11 @@
 """Points and biases that give the log-odds of an edge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from mixcurv._kernels.backend import Backend
 from mixcurv._result import Result
@@ -11,7 +13,7 @@ from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.models.base import Model
 
-_SCORED_PAIRS = 2**22
+_SCORED_PAIRS, _BLOCK_ENTRIES = 2**22, 2**21
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,76 @@ def log_loss(odds: FloatArray, links: tuple[IntArray, IntArray]) -> float:
     return float(np.logaddexp(0, odds).sum() - odds[links].sum()) / max(len(links[0]), 1)
 
 
+def products(rows: Any, a: IntArray, b: IntArray) -> FloatArray:
+    """Multiply pairs of rows of an array or a sparse matrix, a few at a time."""
+    sizes = np.diff(rows.indptr) if issparse(rows) else np.full(len(rows), rows.shape[1])
+    ends = np.flatnonzero(np.diff(np.cumsum(sizes[a] + sizes[b]) // _BLOCK_ENTRIES)) + 1
+    parts = zip(np.split(a, ends), np.split(b, ends), strict=True)
+    return np.concatenate([(rows[x] * rows[y]).sum(axis=1) for x, y in parts]).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
 class Biases(Model):
+    """The log-odds of a link from a to b are the sum of these terms, less steepness × distance."""
+
     name = column = "bias"
     keeps_distances = False
 
+    steepness: float = 1.0
+    sides: Any = None  # two nodes of one side are never linked
+    sending: Any = None  # of a
+    receiving: Any = None  # of b
+    features: Any = None  # the product of their rows
+    corrections: Any = None  # sparse, and only where links have a direction
+
+    def _own(self, rows: IntArray, offsets: Any) -> FloatArray:
+        return self.values[rows] + (0 if offsets is None else offsets[rows])
+
     def pair_scores(self, a: IntArray, b: IntArray, distances: FloatArray) -> FloatArray:
-        return self.values[a] + self.values[b] - distances
+        if a.ndim == 2:
+            return self.against(b)(a.ravel(), distances.copy())
+        odds = (
+            self._own(a, self.sending) + self._own(b, self.receiving) - self.steepness * distances
+        )
+        if self.features is not None:
+            odds += products(self.features, a, b)
+        if self.corrections is not None and len(a):
+            odds += self.corrections[a, b]
+        return (
+            odds if self.sides is None else np.where(self.sides[a] == self.sides[b], -np.inf, odds)
+        )
+
+    def against(self, b: IntArray) -> Callable[[IntArray, FloatArray], FloatArray]:
+        """Prepare to turn tables of distances to these rows into log-odds, in place."""
+        receiving, features = self._own(b, self.receiving), self.features
+        others = None if features is None else features[b].T
+        others = others.tocsr() if issparse(others) else others  # type: ignore[union-attr]
+        corrections = None if self.corrections is None else self.corrections[:, b]
+
+        def score(a: IntArray, odds: FloatArray) -> FloatArray:
+            odds *= -self.steepness
+            odds += receiving
+            odds += self._own(a, self.sending)[:, None]
+            if others is not None:
+                likeness = features[a] @ others
+                odds += likeness.toarray() if issparse(likeness) else likeness
+            if corrections is not None:
+                cells = corrections[a].tocoo()
+                odds[cells.coords] += cells.data
+            if self.sides is not None:
+                np.copyto(odds, -np.inf, where=self.sides[a, None] == self.sides[b])
+            return odds
+
+        return score
+
+    def reaches(self) -> FloatArray:
+        """Give the most that each node adds by itself to the log-odds of a pair."""
+        rows = np.arange(len(self.values))
+        return np.maximum(self._own(rows, self.sending), self._own(rows, self.receiving))
 
     def scores(self, result: Result, graph: Graph, backend: Backend) -> FittedLinkScores:
-        odds, edges = sampled_odds(self, result, graph.adjacency, backend.threads)
+        links = graph.adjacency if graph.arrows is None else graph.arrows
+        odds, edges = sampled_odds(self, result, links, backend.threads)
         loss, linked = log_loss(odds, edges), odds[edges]
         odds[edges] = -np.inf
         others = np.sort(odds[odds > -np.inf])

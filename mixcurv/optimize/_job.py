@@ -30,7 +30,7 @@ class Job:
 
     backend: Backend
     graph: Graph  # of the distinct nodes
-    labels: list[Label]  # of all nodes
+    data: Graph  # of all nodes
     rows: IntArray  # and each one's row in the graph
     settings: Settings
     neighbors: int | None
@@ -45,10 +45,18 @@ class Job:
         return objectives.for_graph(self.graph, self.settings.objective)
 
     @property
+    def labels(self) -> list[Label]:
+        return self.data.labels
+
+    @cached_property
+    def _working_graph(self) -> Graph:
+        return self.objective.working_graph(self.backend, self.graph)
+
+    @property
     def targets(self) -> Targets:
         if (thread := threading.get_ident()) not in self._targets:
             sampling = self.objective.sampling(self.graph.n_nodes, self.settings.steps)
-            arguments = self.backend, self.graph, self.objective, sampling, self.seed
+            arguments = self.backend, self._working_graph, self.objective, sampling, self.seed
             moving = None if self.is_held is None else np.flatnonzero(~self.is_held)
             self._targets[thread] = Targets(
                 *arguments, self.neighbors, anchors=self.is_held, moving=moving
@@ -58,7 +66,9 @@ class Job:
     def warm_start(self, init: Embedding, rng: np.random.Generator) -> Start:
         """Start from all that an embedding has learned: the caller's, or a trial's of each row."""
         rows = np.arange(self.graph.n_nodes) if self.known is None else self.known
-        start = warm_start(self.graph, self.targets.unit, init.space, init.points, rows, rng)
+        start = warm_start(
+            self._working_graph, self.targets.unit, init.space, init.points, rows, rng
+        )
         if not (init.model.name and type(init.model) is self.objective.model):
             return start
         kept = self.objective.thresholds(init.model.values[rows], self.targets.unit)
@@ -84,10 +94,11 @@ class Job:
     def result(self, last: Snapshot) -> Embedding:
         found = self.placed(last)
         info = {**asdict(self.settings), "neighbors": self.neighbors, "seed": self.seed}
-        return Embedding(
+        result = Embedding(
             found.space, found.points[self.rows], self.labels, history=last.history,
             info=info | {"device": self.backend.device},
         ).with_model(found.model.of_rows(self.rows))  # fmt: skip
+        return result.with_model(self.objective.completed(result, self.data))
 
 
 def prepare(
@@ -133,7 +144,7 @@ def prepare(
     settings = Settings(chosen.name, optimizer, steps, rate, learns)
     k = None if neighbors is None else check_count("neighbors", neighbors)
     number = check_count("seed", seed, 0)
-    return Job(backend, distinct, graph.labels, rows, settings, k, number, known, is_held)
+    return Job(backend, distinct, graph, rows, settings, k, number, known, is_held)
 
 
 def _new_nodes_last(graph: Graph, rows: IntArray, known: IntArray) -> tuple[Graph, Any, Any]:

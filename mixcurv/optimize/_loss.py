@@ -34,6 +34,7 @@ class Sampling(NamedTuple):
     sources: int = BATCH  # of those rows
     strangers: int = 0  # nodes of any component, at unknown distances
     is_outline: bool = False  # whether the rows only show the overall shape, so that a few will do
+    is_across: bool = False  # whether, in a graph with two sides, strangers are of the other
 
 
 class Sizes(NamedTuple):

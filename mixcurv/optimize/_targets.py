@@ -87,9 +87,16 @@ class Targets:
             n_partners = near.n_partners or self.n_sources
             self.listed = ListedPairs(near.offsets, near.partners, near.values, n_partners)
         kernels = backend.kernels("training")
-        self.table = kernels.DistanceTable(self.n_rows + 1, graph.n_nodes, len(self._sizes))
-        strangers = np.full((1, graph.n_nodes), STRANGER)[:, self._columns]
-        self.table.write(self.n_rows, self._sources(0, 1), strangers, self._columns)  # the last row
+        # A last row for each crowd of strangers marks who meets them, and for how many they stand.
+        self._crowds, meets = [np.arange(graph.n_nodes)], np.ones((1, graph.n_nodes))
+        if sampling.is_across and (sides := graph.sides) is not None:
+            self._crowds = [np.flatnonzero(~sides), np.flatnonzero(sides)]
+            meets = 2 * np.array([sides * (1 - sides.mean()), ~sides * sides.mean()])
+        self.table = kernels.DistanceTable(
+            self.n_rows + len(meets), graph.n_nodes, len(self._sizes)
+        )
+        marks = (STRANGER * meets[:, self._columns]).astype(np.float32)
+        self.table.write(self.n_rows, self._sources(0, len(meets)), marks, self._columns)
         self.components = None
         if len(self._sizes) > 1:
             shares = (self._sizes / self.n_sources).astype(np.float32)
@@ -249,8 +256,9 @@ class Targets:
         n_steps = n_steps or -(-self.n_rows // (size or 1))
         rows = _shuffled(rng, self.n_rows, n_steps, size)
         nodes = np.where(self.components is None, self.table.sources[rows, 0], OWN_COMPONENT)
-        strangers = _shuffled(rng, self.graph.n_nodes, n_steps, self.sampling.strangers)
-        unknown = np.full_like(strangers, self.n_rows)
+        each = self.sampling.strangers // len(self._crowds)
+        strangers = np.hstack([x[_shuffled(rng, len(x), n_steps, each)] for x in self._crowds])
+        unknown = np.tile(self.n_rows + np.arange(len(self._crowds)).repeat(each), (n_steps, 1))
         return np.stack([np.hstack([rows, unknown]), np.hstack([nodes, strangers])], axis=1)
 
 

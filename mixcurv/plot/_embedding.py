@@ -50,10 +50,11 @@ def embedding(
         points. A construction's own curvature would hide all but the nearest nodes, so its trees
         (the first four) are sketched at a weaker one.
     data : Graph, path, networkx graph or sparse matrix, optional
-        Its edges are drawn, and nodes with more of them are larger.
+        Its edges are drawn, and nodes with more of them are larger. Up to 500 arrows get heads.
     color : str, sequence or mapping, optional
         One colour, a value for each point, or values by label. Text, booleans and up to 12
         different integers are categories; other numbers get a scale. Nodes without one are grey.
+        By default, the two sides of a graph that was read with them.
     cmap : str or Colormap, optional
         The scale for numbers. By default it diverges from 0 if they have both signs.
     legend : bool or str
@@ -92,6 +93,7 @@ def embedding(
     >>> figure.savefig("tree.png")
     """
     subject = _subject(result, data, center, over, view != "auto" or factors is not None)
+    color = subject.side_colors() if color is None else color
     coloring = color_nodes(color, subject.embedding.labels, cmap)
     scene = Scene(subject, coloring, False if name_groups and labels is None else labels, over)
     scene.names_groups = bool(name_groups)

@@ -85,6 +85,7 @@ def interactive(
     """
     subject = choose_subject(result, data, center, wants_points=factors is not None)
     labels, count = subject.embedding.labels, len(subject.embedding.space.factors)
+    color = subject.side_colors() if color is None else color
     coloring = color_nodes(color, labels, cmap)
     charts = Scene(subject, coloring, False).charts("auto", factors)
     shown = np.random.default_rng(0).permutation(len(subject.edges))[:_MOST_EDGES]
@@ -105,6 +106,7 @@ def interactive(
         "nameOrder": _encode(order[subject.has_name[order]], "<i4"),
         "center": subject.center,
         "isHierarchy": isinstance(subject.graph, Hierarchy),
+        "isDirected": subject.is_directed,
         "isLaidOut": subject.is_laid_out,
         "edges": _encode(subject.edges[shown], "<i4"),
         "isExtra": _encode(subject.is_extra[shown], "u1"),

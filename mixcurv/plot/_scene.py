@@ -14,6 +14,7 @@ from mixcurv._embedding import Embedding
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import reach
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.models import Normalizers
 from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
 from mixcurv.plot._colors import LEGEND_ROWS, MARKERS, Coloring
@@ -25,6 +26,7 @@ from mixcurv.plot._trees import REACH
 _MOST_PANELS = 12
 _MOST_EDGES = 100_000  # more would only darken a picture that is already solid
 _CURVE_POINTS = 500_000  # shared among a panel's edges
+_MOST_ARROWS = 500
 _MOST_PATHS = 1024  # matplotlib's cost is mostly per path, so many edges share one
 _DEFAULT_NAMES = 40
 _LAYOUT_NAMES = 150
@@ -190,6 +192,9 @@ class Scene:
         along = np.linspace(0, 1, np.clip(_CURVE_POINTS // len(tails), 5, 49))
         curves = np.stack([chart.place(unit.geodesic(tails, heads, t)) for t in along], axis=1)
         chart.bow(curves)
+        is_few = len(curves) <= _MOST_ARROWS and not isinstance(self.subject.graph, Hierarchy)
+        if self.subject.is_directed and is_few:
+            _draw_arrowheads(ax, curves)
         curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
         density = max(len(curves) / len(points), 1)
         opacity = float(np.clip(2.4 / len(curves) ** 0.25 / np.sqrt(density), 0.05, 0.75))
@@ -270,6 +275,24 @@ class Scene:
         if self.center is None or labels is False or not is_named[self.center]:
             return rows, 0
         return np.array([self.center, *rows[rows != self.center]]), 1
+
+
+def _draw_arrowheads(ax: Axes, curves: FloatArray) -> None:
+    at = 2 * curves.shape[1] // 3
+    curves = curves[curves[:, at, 2] >= _HIDDEN, :, :2]
+    ahead = (curves[:, at + 1] - curves[:, at]) @ [1, 1j]
+    ahead /= abs(ahead) + 1e-300
+    head: dict[str, Any] = {
+        "headwidth": 4,
+        "headlength": 6,
+        "headaxislength": 5,
+        "width": 0.012,
+        "scale": 14,
+    }
+    ax.quiver(
+        *curves[:, at].T, ahead.real, ahead.imag, color=MUTED, units="inches", scale_units="inches",
+        pivot="mid", zorder=1, **head,
+    )  # fmt: skip
 
 
 def _room(points: FloatArray) -> FloatArray:

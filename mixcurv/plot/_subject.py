@@ -12,8 +12,8 @@ from mixcurv._types import BoolArray, IntArray, Label
 from mixcurv.constructions import Construction
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
-from mixcurv.graphs._build import Weights
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._edges import SIDES, Weights
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.models import Horizons
@@ -36,14 +36,28 @@ class Subject:
     trees: dict[int, PlaneTree] = field(default_factory=dict)  # behind some of the factors' points
     is_laid_out: bool = False
 
+    @property
+    def is_directed(self) -> bool:
+        return self.graph is not None and self.graph.arrows is not None
+
+    def side_colors(self) -> dict[Label, Label] | None:
+        """Give each node's side by name, if the caller said that there are two."""
+        if self.graph is None or not self.graph.has_declared_sides or self.graph.sides is None:
+            return None
+        pairs = zip(self.graph.labels, self.graph.sides.tolist(), strict=True)
+        return {
+            x: x[0] if isinstance(x, tuple) and isinstance(x[0], str) else SIDES[side]
+            for x, side in pairs
+        }
+
     @cached_property
     def edges(self) -> IntArray:
-        """Each edge as two rows of the embedding; in a hierarchy, the child's comes first."""
+        """Each edge as two rows of the embedding; an arrow's tail comes first."""
         if (graph := self.graph) is None or graph.adjacency is None:
             return np.empty((0, 2), np.int64)
         ends = edge_list(graph.adjacency)[:2]
-        if isinstance(graph, Hierarchy):
-            ends = graph.parent_links.tocoo().coords
+        if self.is_directed:
+            ends = graph.arrows.tocoo().coords
         return covering_rows(self.embedding.labels, graph.labels)[np.column_stack(ends)]
 
     @cached_property
@@ -136,6 +150,6 @@ def as_embedding(result: Drawable) -> Embedding:
 
 def read_edges(data: GraphLike | None) -> Graph | None:
     weights: Weights = None
-    if data is not None and hasattr(data, "is_multigraph"):  # neither weights nor arrows are drawn
-        data, weights = data.to_undirected(as_view=True), "ignore"
+    if data is not None and hasattr(data, "is_multigraph"):
+        weights = "ignore"
     return None if data is None else as_graph(data, weights=weights)

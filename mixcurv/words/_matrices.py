@@ -16,8 +16,7 @@ from mixcurv._progress import progress_bar
 from mixcurv._types import Seed
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
-from mixcurv.graphs._build import symmetric_adjacency
-from mixcurv.graphs._sources import Edges
+from mixcurv.graphs._sources import Edges, symmetric_adjacency
 from mixcurv.words._corpus import MAX_WINDOW, CorpusLike, Vocabulary
 
 _BLOCK_PAIRS = 2**21

@@ -15,7 +15,7 @@ from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
 from mixcurv._kernels.elementary import ZERO
-from mixcurv._kernels.lanes import WIDTH, lane_sum, prefetch
+from mixcurv._kernels.lanes import WIDTH, any_lane, lane_sum, prefetch
 from mixcurv._kernels.losses import Pair, Term, read_step
 from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_pair, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
@@ -170,6 +170,8 @@ def _step_block(
     for slot in range(0, len(rows), TILE):
         _fetch_ahead(nodes, table, rows, slot, block + 1)
         inverses = load_rows(table, scratch.row_starts[slot:], first_node)
+        if term is not None and not any_lane(inverses > ZERO):  # strangers of its own side
+            continue
         if batch[SOURCE_NODE, slot] != OWN_COMPONENT:
             sources = SharedPartners(scratch.sources[slot // TILE])
             shared_pair = Pair(inverses, share, ZERO, ZERO, False, own, sources)

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import TypeAlias
 
 from mixcurv._checks import warn
-from mixcurv.graphs._build import Weights
+from mixcurv.graphs._edges import Weights
 from mixcurv.graphs._files import names as known
 from mixcurv.graphs._files.numbers import brief, is_number
 from mixcurv.graphs._files.request import Request

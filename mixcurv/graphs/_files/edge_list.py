@@ -14,7 +14,7 @@ import numpy as np
 
 from mixcurv._checks import warn
 from mixcurv._types import FloatArray, IntArray
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._edges import SIDES, EdgeList
 from mixcurv.graphs._files.columns import (
     COLUMNS_ADVICE,
     TELLING_COUNT,
@@ -54,14 +54,13 @@ def read_edge_list(table: Table, request: Request) -> Reading:
         if layout.names is None:
             _check_counts_line(table, edges)
             doubt = doubt_first_edge(edges)
-    graph = graph_from_edges(
-        list(edges.labels),
-        edges.ends[:, 0],
-        edges.ends[:, 1],
-        edges.values,
-        weights=request.weights,
-        locate=lambda edge: f"line {edges.lines[edge]}",
-    )
+    first, second = (layout.names[at] for at in layout.columns[:2]) if layout.names else SIDES
+    graph = EdgeList(
+        list(edges.labels), edges.ends[:, 0], edges.ends[:, 1], edges.values,
+        lambda edge: f"line {edges.lines[edge]}", (first, second), konect_kind(table) == "asym",
+    )  # fmt: skip
+    if konect_kind(table) == "bip":
+        graph.sides = np.array([label.startswith(SIDES[1]) for label in edges.labels])
     if layout.names is None:
         return Reading(graph, "an edge list with no header", doubt)
     used = ", ".join(repr(layout.names[column]) for column in layout.columns)
@@ -102,7 +101,7 @@ def _gather(table: Table, layout: Layout, request: Request) -> Edges:
             values.append(numbers.read(picked[2::3], locate, _WEIGHT_ADVICE))
             del picked[2::3]
         if bipartite:  # KONECT numbers each side from 1
-            picked = [f"{('left', 'right')[at % 2]} {name}" for at, name in enumerate(picked)]
+            picked = [f"{SIDES[at % 2]} {name}" for at, name in enumerate(picked)]
         ends.append(np.array(itemgetter(*map(str.strip, picked))(index), np.int32))
     given = np.concatenate(values) if values else None
     return Edges(list(index), np.concatenate(ends).reshape(-1, 2), given, lines)

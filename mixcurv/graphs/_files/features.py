@@ -1,21 +1,29 @@
 """Tables with a row of features for each item."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from mixcurv._checks import require_memory, warn
+from mixcurv._types import FilePath, Label
+from mixcurv.graphs._descriptions import Described
 from mixcurv.graphs._features import neighbor_graph
+from mixcurv.graphs._files.libraries import parsing
 from mixcurv.graphs._files.names import (
     find_ends,
     find_named_ends,
     is_axis_name,
     is_id_name,
     is_index_name,
+    is_label_name,
 )
 from mixcurv.graphs._files.numbers import NumberReader, brief, is_number
 from mixcurv.graphs._files.request import Reading, Request
-from mixcurv.graphs._files.table import Table
+from mixcurv.graphs._files.table import Table, read_table
+from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import check_no_weights
 
 _EDGE_COLUMNS = 8  # no edge list has more numbers in a row
@@ -42,6 +50,46 @@ def looks_like_features(top: list[str], rows: list[list[str]]) -> bool:
     has_fractions = 2 * fractions > len(rows) and is_beside_numbers and not recur
     has_axes = sum(map(is_axis_name, top[1:])) > 1
     return has_fractions or ((is_wide or has_axes) and not find_ends(top))
+
+
+def read_descriptions(path: FilePath, graph: Graph) -> Any:
+    """Read a file in which each row has a label, and then numbers or text."""
+    request = Request(Path(path).expanduser())
+    try:
+        if request.extension in (".npy", ".npz"):
+            with parsing("a NumPy array or a sparse matrix"):
+                return (np.load if request.extension == ".npy" else sparse.load_npz)(request.path)
+        return _describe_rows(read_table(request), graph)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _describe_rows(table: Table, graph: Graph) -> Described:
+    lines, rows = zip(*((at, [c.strip() for c in row]) for at, row in table.rows()), strict=True)
+    known = {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
+    is_even = len({*map(len, rows[1:])}) <= 1
+    if (
+        rows[0][0] not in known
+        and len(rows) > 1
+        and (
+            is_index_name(rows[0][0])
+            or is_label_name(rows[0][0])
+            or (not is_number(rows[0][0]) and is_number(rows[1][0]))
+            or (not is_number(rows[0][-1]) and is_number(rows[1][-1]))
+        )
+    ):
+        names, lines, rows = [""] * (len(rows[1]) - len(rows[0])) + rows[0], lines[1:], rows[1:]
+    else:
+        names = list(map(str, range(len(rows[0]))))
+    keys, *cells = zip(*rows, strict=False)
+    if not (is_even and len(rows[0]) == len(rows[-1])) or not cells:
+        return Described(list(keys), {"text": [" ".join(row[1:]) for row in rows]})
+    reader, columns = NumberReader(None, table.delimiter), dict[Label, list[Any]]()
+    for name, column in zip(names[1:], cells, strict=False):
+        locate = lambda at, name=name: f"line {lines[at]}, column {brief(name)}"  # noqa: E731
+        numbers = None if _is_text(column) else reader.read(column, locate, "fill that cell")
+        columns[name] = list(column) if numbers is None else numbers.tolist()
+    return Described(list(keys), columns)
 
 
 def read_features(table: Table, request: Request) -> Reading:

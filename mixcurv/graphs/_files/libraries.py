@@ -10,7 +10,7 @@ import numpy as np
 
 from mixcurv.graphs._files.numbers import brief
 from mixcurv.graphs._files.request import Reading, Request, numbered_labels
-from mixcurv.graphs._objects import graph_from_array, graph_from_sparse
+from mixcurv.graphs._objects import edges_from_sparse, graph_from_array
 
 _INDICES = r"[0-9]{1,9}[ \t]+[0-9]{1,9}"
 _VALUES = {
@@ -35,7 +35,10 @@ def read_npy(request: Request) -> Reading:
     with parsing("an uncompressed .npy file of numbers"):
         array = np.lib.format.open_memmap(request.path, "r")  # so its header can claim no memory
     if request.format == "adjacency":
-        return Reading(graph_from_sparse(array, None, request.weights), "an adjacency matrix")
+        return Reading(
+            edges_from_sparse(array, None, request.weights, request.bipartite),
+            "an adjacency matrix",
+        )
     return Reading(graph_from_array(array, None, request.weights), "a NumPy array")
 
 
@@ -62,7 +65,12 @@ def read_matrix_market(request: Request) -> Reading:
     content = text.encode()
     with parsing("Matrix Market"):
         n_rows, n_columns, n_entries, layout, field, _ = mminfo(io.BytesIO(content))
-    if n_rows != n_columns or not n_rows or field not in _VALUES:
+    if n_rows != n_columns and not request.bipartite:
+        raise ValueError(
+            f"a graph needs a square real matrix, not {n_rows} × {n_columns}; if its rows and "
+            "columns are two kinds of node, pass bipartite=True"
+        )
+    if not n_rows or field not in _VALUES:
         raise ValueError(f"a graph needs a square real matrix, not {n_rows} × {n_columns} {field}")
     n_lines = text.count("\n")
     if (n_entries if layout == "coordinate" else n_rows * (n_rows - 1) // 2) > n_lines:
@@ -70,7 +78,7 @@ def read_matrix_market(request: Request) -> Reading:
             f"the header claims {n_entries:,} entries and the file has {n_lines - 1:,} lines; "
             "is it cut short?"
         )
-    labels = numbered_labels(n_rows, 2 * n_lines)
+    labels = numbered_labels(max(n_rows, n_columns), 2 * n_lines)
     # SciPy reads as much of an entry as it understands, so that 1,5 would be 1.
     entry = r"[ \t]+".join(filter(None, [_INDICES * (layout == "coordinate"), _VALUES[field]]))
     size_line = re.search(r"^[ \t]*[^%\s].*\n", text, re.MULTILINE)
@@ -82,5 +90,5 @@ def read_matrix_market(request: Request) -> Reading:
         matrix = mmread(io.BytesIO(content))
     if layout == "array" and request.format != "adjacency":
         return Reading(graph_from_array(matrix, labels, request.weights), "Matrix Market, dense")
-    graph = graph_from_sparse(matrix, labels, request.weights, add_repeats=False)
+    graph = edges_from_sparse(matrix, labels, request.weights, request.bipartite, add_repeats=False)
     return Reading(graph, "Matrix Market")

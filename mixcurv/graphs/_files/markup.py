@@ -43,6 +43,9 @@ class _XmlElements:
             self.layout = "GEXF" if name == "gexf" else "GraphML"
         elif name == "graph" and len(self._open) == 1:
             self._n_graphs += 1
+            self.network.is_directed = "directed" in map(
+                given.get, ("edgedefault", "defaultedgetype")
+            )
             if self._n_graphs > 1:
                 raise ValueError(_SEVERAL_GRAPHS)
         elif name == "hyperedge":
@@ -117,6 +120,7 @@ def read_gml(request: Request) -> Reading:
             if (n_graphs := n_graphs + (path == ["graph"])) > 1:
                 raise ValueError(_SEVERAL_GRAPHS)
         elif key and token not in ']"':
+            network.is_directed |= (path, key, token) == (["graph"], "directed", "1")
             if len(path) == 2:
                 _note(item, key, _ENTITY.sub(lambda code: html.unescape(code[0]), token.strip('"')))
         elif key or token != "]" or not path:
@@ -143,5 +147,5 @@ def read_gml(request: Request) -> Reading:
 
 def _finish(network: Network, layout: str, request: Request) -> Reading:
     weight = network.find_weight(request.weights, request.columns)
-    graph = network.graph(weight, request.weights)
+    graph = network.edges(weight, request.weights)
     return Reading(graph, f"{layout}, with weights from {weight!r}" if weight else layout)

@@ -29,6 +29,14 @@ _PARENT = re.compile(
     r"(parent|hypernym|superclass|ancestor|manager|reportsto)"
     r"(tax|node|term)?(id|name|code|label)?"
 )
+_ITEM = re.compile(
+    r"(item|movie|film|product|book|song|track|artist|album|game|business|article|paper|course|tag"
+    r"|venue|video|recipe|disease)s?"
+)
+_RELATIVE = re.compile(  # a word for a node's place beside another of its kind
+    r"friend|follow|cit(?:ed|ing)|refer|from|\bto|source|target|other|related|similar|neighbou?r"
+    r"|partner|contact|parent|manager|trust|(?:ee|er) \w+(?:ee|ed)$|next|prev|start|end\b"
+)
 _NODE_NAMES = "id", "node", "term"
 _AXIS = re.compile(r"(?:pc|pca|pcoa|umap|tsne|mds|nmds|dim|axis|comp|component)\d+|[xyz]|lat|lon")
 # What programs write where there is no value.
@@ -82,6 +90,18 @@ def find_named_weights(names: Sequence[str]) -> list[int]:
     return exact or [at for at, name in enumerate(plain) if name in _WEIGHT_NAMES]
 
 
+def name_two_kinds(first: str, second: str) -> bool:
+    """Say whether two columns' names are of different things, as ``user_id`` and ``movieId``."""
+    plain = _plain(first), _plain(second)
+    one, other = (re.sub(r"(id|idx|index|no|key)$", "", name) for name in plain)
+    if one in other or other in one or find_ends([first, second]):
+        return False
+    are_ids = one != plain[0] and other != plain[1] and not _RELATIVE.search(f"{one} {other}")
+    return are_ids or bool(_ITEM.fullmatch(one) or _ITEM.fullmatch(other)) > bool(
+        _RELATIVE.search(f"{one} {other}")
+    )
+
+
 def is_index_name(name: str) -> bool:
     """Say whether a column's name is one that pandas, R or a spreadsheet gives to row numbers."""
     return _plain(name) in _INDEX_NAMES
@@ -89,6 +109,10 @@ def is_index_name(name: str) -> bool:
 
 def is_id_name(name: str) -> bool:
     return _plain(name) in ("id", "edgeid", "key", "networkxkey")
+
+
+def is_label_name(name: str) -> bool:
+    return _plain(name).endswith(("id", "name", "label", "node", "term", "key", "user", "item"))
 
 
 def is_time_name(name: str) -> bool:

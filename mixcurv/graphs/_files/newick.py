@@ -15,10 +15,11 @@ from mixcurv._checks import require_memory, warn
 from mixcurv._kernels.backend import spans
 from mixcurv._labels import MadeUpLabel
 from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.graphs._build import check_dense_size, graph_from_edges
+from mixcurv.graphs._edges import EdgeList, graph_from_edges
 from mixcurv.graphs._files.numbers import NumberReader
 from mixcurv.graphs._files.request import Reading, Request, unexpected
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._matrices import check_dense_size
 from mixcurv.graphs._sources import Matrix
 
 _BYTES_PER_NODE = 500
@@ -166,12 +167,12 @@ def _label(names: list[str], is_leaf: list[bool]) -> list[Label]:
 
 def read_tree(request: Request) -> Reading:
     labels, children, parents, lengths, layout = read_branches(request)
-    graph = graph_from_edges(
-        labels, parents, children, lengths, weights=request.weights or "length"
-    )
-    if request.leaves_only:
-        check_dense_size(len(leaves := np.setdiff1d(children, parents)))
-        parts = (leaves[part] for part in spans(len(leaves), 256))
-        among = np.vstack([graph.distance_rows(part)[:, leaves] for part in parts])
-        graph = Graph([labels[leaf] for leaf in leaves], Matrix(np.minimum(among, among.T)))
-    return Reading(graph, layout)
+    edges = EdgeList(labels, parents, children, lengths, weights="length")
+    if not request.leaves_only:
+        return Reading(edges, layout)
+    check_dense_size(len(leaves := np.setdiff1d(children, parents)))
+    graph = graph_from_edges(edges, request.weights)
+    parts = (leaves[part] for part in spans(len(leaves), 256))
+    among = np.vstack([graph.distance_rows(part)[:, leaves] for part in parts])
+    distances = Matrix(np.minimum(among, among.T))
+    return Reading(Graph([labels[leaf] for leaf in leaves], distances), layout)

@@ -12,10 +12,9 @@ import numpy as np
 
 from mixcurv._checks import warn
 from mixcurv._types import Label
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._edges import EdgeList
 from mixcurv.graphs._files.numbers import NumberReader, brief
 from mixcurv.graphs._files.request import Reading, Request, names_or_ids, numbered_labels
-from mixcurv.graphs._graph import Graph
 
 _VERTEX = re.compile(r'\s*(\S+)\s*(?:"([^"]*)"|(\S*))')
 _PAJEK_SECTIONS = ("*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
@@ -45,7 +44,7 @@ class _NumberedEdges:
         self.n_unweighted += len(cells) == 2
         self.lines.append(line)
 
-    def graph(self, labels: list[Label], request: Request) -> Graph:
+    def listed(self, labels: list[Label], request: Request) -> EdgeList:
         def locate(edge: int) -> str:
             return f"line {self.lines[edge]}"
 
@@ -56,9 +55,7 @@ class _NumberedEdges:
             if 0 < self.n_unweighted < len(values):
                 warn(f"{self.n_unweighted:,} edge(s) were given weight 1, since they have none")
         tails, heads = np.array(self.ends).reshape(-1, 2).T
-        return graph_from_edges(
-            labels, tails, heads, values, weights=request.weights, locate=locate
-        )
+        return EdgeList(labels, tails, heads, values, locate)
 
 
 def read_dimacs(request: Request) -> Reading:
@@ -88,16 +85,17 @@ def read_dimacs(request: Request) -> Reading:
             "is it cut short?"
         )
     labels = numbered_labels(edges.n_nodes, len(edges.ends))
-    return Reading(edges.graph(labels, request), "DIMACS")
+    return Reading(edges.listed(labels, request), "DIMACS")
 
 
 def read_pajek(request: Request) -> Reading:
     edges, names = None, {}
-    section, matrix_row = "", 0
+    section, matrix_row, filled = "", 0, set[str]()
     for line, text in enumerate(request.text.split("\n"), 1):
         cells = text.split()
         if not cells or cells[0][0] in "%#":
             continue
+        filled.add(section if cells[0][0] != "*" else "")
         if cells[0][0] == "*":
             if section in _PAJEK_IGNORED and cells[0].lower() == "*vertices":
                 continue
@@ -138,4 +136,13 @@ def read_pajek(request: Request) -> Reading:
         )
     ids = numbered_labels(edges.n_nodes, len(edges.ends) + len(names))
     labels = names_or_ids([names.get(row) for row in range(edges.n_nodes)], ids)
-    return Reading(edges.graph(labels, request), "Pajek")
+    found = edges.listed(labels, request)
+    found.is_directed = {name for name in filled if name[:5] in ("*arcs", "*edge")} in (
+        {"*arcs"},
+        {"*arcslist"},
+    )
+    sides = np.arange(edges.n_nodes) >= n_first_mode
+    found.sides = (
+        sides if n_first_mode and (sides[found.tails] != sides[found.heads]).all() else None
+    )
+    return Reading(found, "Pajek")

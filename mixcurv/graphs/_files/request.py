@@ -14,9 +14,8 @@ from typing import Any, NamedTuple
 
 from mixcurv._checks import require_memory
 from mixcurv._types import Label
-from mixcurv.graphs._build import Weights
+from mixcurv.graphs._edges import Weights
 from mixcurv.graphs._files.numbers import brief
-from mixcurv.graphs._graph import Graph
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -33,7 +32,7 @@ MAX_UNLISTED_NODES = 1_000_000
 
 
 class Reading(NamedTuple):
-    graph: Graph
+    graph: Any  # a reader gives a Graph or an EdgeList
     layout: str  # how the file was understood, in a few words
     doubt: str = ""  # what may be the cause, should the graph fall into several components
     set_aside: Sequence[str] = ()  # the cells of the column that the request named so
@@ -45,6 +44,7 @@ class Request:
 
     path: Path
     weights: Weights = None
+    bipartite: bool | None = None
     format: str | None = None
     columns: Sequence[str | int] | None = None
     header: bool | None = None

@@ -31,7 +31,7 @@ class Source(Protocol):
     """The distances between numbered nodes. Infinity marks a pair that has none."""
 
     @property
-    def adjacency(self) -> csr_array | None:
+    def adjacency(self) -> Any:
         """The edges, if distances are paths along any."""
         return None
 

@@ -44,6 +44,16 @@ def edge_list(adjacency: csr_array) -> tuple[IntArray, IntArray, FloatArray]:
     return arcs.row[upward], arcs.col[upward], arcs.data[upward]
 
 
+def pattern(matrix: csr_array) -> csr_array:
+    """Mark the stored entries, zeros included."""
+    return csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def random_steps(links: csr_array, nodes: IntArray, rng: np.random.Generator) -> IntArray:
+    """Follow one of each node's links. Each must have one."""
+    return links.indices[rng.integers(links.indptr[nodes], links.indptr[nodes + 1])]
+
+
 class Edges(Source):
     """A symmetric matrix of lengths, in which a stored zero is an edge of length 0."""
 

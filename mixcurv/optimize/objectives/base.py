@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import Backend
 from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
@@ -51,6 +52,10 @@ class Objective(Loss):
     def suited_to(self, graph: Graph) -> "Objective":
         """Give its form for this kind of source."""
         return self
+
+    def working_graph(self, backend: Backend, graph: Graph) -> Graph:
+        """Give the graph that the engine fits, of the same nodes."""
+        return graph
 
     def contents(self, graph: Graph) -> list[tuple[Any, ...]]:
         """Give the arrays of the data on which a fit depends."""
@@ -115,6 +120,10 @@ class Objective(Loss):
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Model:
         """Make the result's model of the trainer's thresholds."""
         return Model()
+
+    def completed(self, result: Embedding, graph: Graph) -> Model:
+        """Add to a result's model what it keeps of the data, whose nodes are the result's."""
+        return result.model
 
     def thresholds(self, values: FloatArray, unit: float) -> FloatArray:
         """Turn the values of such a model back into thresholds."""

@@ -15,11 +15,12 @@ from mixcurv._kernels.backend import spans
 from mixcurv._kernels.losses import Ancestry
 from mixcurv._kernels.manifold import HYPERBOLIC, SPHERICAL
 from mixcurv._kernels.trainer import STRANGER, Plan
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._readers import read_hierarchy
+from mixcurv.graphs._sources.edges import random_steps
 from mixcurv.models import Horizons
 from mixcurv.models.links import log_loss, sampled_odds
 from mixcurv.optimize._coordinates import displace, factor_columns, lengths, within_reach
@@ -122,10 +123,6 @@ class AncestorOdds(Likelihood):
             )
 
 
-def _pick(choices: csr_array, rows: IntArray, rng: Generator) -> IntArray:
-    return choices.indices[rng.integers(choices.indptr[rows], choices.indptr[rows + 1])]
-
-
 def _find_ancestors(listing: Listing) -> Neighborhoods:
     """Link each node to its ancestors. Its rivals are inner nodes that branch off from those."""
     hierarchy, rng = as_hierarchy(listing.graph), np.random.default_rng([listing.seed, 6])
@@ -133,9 +130,9 @@ def _find_ancestors(listing: Listing) -> Neighborhoods:
     branches = (hierarchy.parent_links.T * (above.sum(axis=0) > 0)).tocsr()
     branches.eliminate_zeros()
     nodes = np.arange(n_nodes).repeat(_RIVALS)
-    forks = _pick(above + eye_array(n_nodes, dtype=bool, format="csr"), nodes, rng)
+    forks = random_steps(above + eye_array(n_nodes, dtype=bool, format="csr"), nodes, rng)
     has_branch = np.diff(branches.indptr)[forks] > 0
-    nodes, rivals = nodes[has_branch], _pick(branches, forks[has_branch], rng)
+    nodes, rivals = nodes[has_branch], random_steps(branches, forks[has_branch], rng)
     listed = above + csr_array((nodes != rivals, (nodes, rivals)), above.shape)
     thresholds, counts = np.full(n_nodes, np.exp(_HORIZON_START)), np.diff(above.indptr)
     return Neighborhoods.of(above, thresholds, 1 / np.maximum(counts, 1), listed * STRANGER)
@@ -173,7 +170,7 @@ def _wedges(parents: csr_array, generations: list[Any], rng: Generator) -> Float
     count = parents.shape[0]
     above, sizes = np.full(count, count), np.ones(count + 1)  # the roots hang from one more node
     for rows in generations[:0:-1]:
-        above[rows] = _pick(parents, rows, rng)
+        above[rows] = random_steps(parents, rows, rng)
         np.add.at(sizes, above[rows], sizes[rows])
     order = np.lexsort((rng.random(count), above))
     before = np.cumsum(sizes[order]) - sizes[order]

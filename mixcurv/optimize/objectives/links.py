@@ -2,35 +2,68 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.random import Generator
+from scipy.sparse import csr_array, diags_array, issparse
 
+from mixcurv._blas import one_blas_thread
 from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.losses import Links
-from mixcurv._types import FloatArray
+from mixcurv._kernels.manifold import FLAT
+from mixcurv._types import FloatArray, IntArray
+from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.models import Biases
+from mixcurv.graphs._sources import Edges
+from mixcurv.models import Biases, Model
 from mixcurv.models.links import log_loss, sampled_odds
-from mixcurv.optimize._coordinates import to_positions
-from mixcurv.optimize._loss import DistanceLoss, Sizes
+from mixcurv.optimize._coordinates import lengths, to_positions
+from mixcurv.optimize._init import at_origin, displaced
+from mixcurv.optimize._likeness import likeness_ties
+from mixcurv.optimize._link_terms import with_terms
+from mixcurv.optimize._loss import DistanceLoss, Sampling, Sizes
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
 from mixcurv.optimize._packing import pack_components
-from mixcurv.optimize._settings import Settings
+from mixcurv.optimize._settings import DEFAULT_RATES, Settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
+from mixcurv.optimize._walks import link_chances
 from mixcurv.optimize.objectives.likelihood import Likelihood, coarseness, odds_of
 
-_HOP = 2.5  # in log-odds
-_EDGE_SHARE = 0.55  # of a node's links; the rest goes to where walks from it end
-_WALKS_PER_NODE, _MOST_WALKS = 40, 2**20
-_BRANCHING, _SLOWEST_DECAY, _LEAST_SHARE = 1.9, 0.88, 0.15
-_MOST_CHANCE = 0.98
+# In log-odds: an edge at the start, the first step at dimension 16, and a spectral start's radius.
+_HOP, _STEP, _START_RADIUS = 2.5, 1.5, 8.0
+_RATE_SHARE = 0.2
+_ROOMY_DIM, _SMALL_WORLD = 8, 5.5  # the second is a mean number of hops
+_WORK, _STEPS = 4e6, (200, 300)  # steps times nodes; the fewest steps, and the most
+_SPARSE_DEGREE = 8  # below which the most is doubled. A denser graph would only be overfitted
+_SPREAD = 0.25  # the most that strengths' logarithms deviate, on average
+_FEATURE_STEEPNESS = 12.0  # tangent features are then about as long as unit rows
+_DIFFUSIONS, _PARTNERS, _LONE_DEGREE = 8, 256, 0.3
+
+
+class Ties(Graph):
+    """Edges of length 1, each with a strength of about 1."""
+
+    def __init__(self, graph: Graph, strengths: csr_array) -> None:
+        hops = csr_array(
+            (np.ones(strengths.nnz), strengths.indices, strengths.indptr), strengths.shape
+        )
+        super().__init__(graph.labels, Edges(hops))
+        self.strengths, self.sides = strengths, graph.sides
 
 
 class LinkOdds(Likelihood):
     model = Biases
+
+    def __init__(
+        self, name: str, distance: DistanceLoss, steepness: float = 1.0, is_sparse: bool = False
+    ) -> None:
+        self.is_sparse = is_sparse
+        super().__init__(name, distance)
+        self.steepness = steepness  # log-odds for each unit of the result's distances
 
     def read(self, data: GraphLike) -> Graph:
         if (graph := as_graph(data)).adjacency is None or not graph.adjacency.data.any():
@@ -40,88 +73,137 @@ class LinkOdds(Likelihood):
             )
         return graph
 
+    def suited_to(self, graph: Graph) -> "LinkOdds":
+        steepness = 1.0 if graph.features is None else _FEATURE_STEEPNESS
+        return LinkOdds(
+            self.name, self.distance, steepness, 2 * graph.n_edges < _SPARSE_DEGREE * graph.n_nodes
+        )
+
+    def working_graph(self, backend: Backend, graph: Graph) -> Ties:
+        """Weights say little of where edges are missing, so their spread is kept small."""
+        strengths = graph.adjacency.astype(np.float32)
+        logs = np.log(graph.adjacency.data)
+        logs -= np.median(logs)
+        logs *= _SPREAD / max(abs(logs).mean(), _SPREAD)
+        strengths.data = np.exp(-np.clip(logs, -3 * _SPREAD, 3 * _SPREAD), dtype=np.float32)
+        if graph.features is not None:
+            strengths = strengths.maximum(likeness_ties(backend, graph)).astype(np.float32)
+        return Ties(graph, strengths)
+
+    def contents(self, graph: Graph) -> list[tuple[Any, ...]]:
+        tables = [x for x in (graph.arrows, graph.features) if x is not None]
+        return [
+            *super().contents(graph),
+            *((x.data, x.indices) if issparse(x) else (x,) for x in tables),
+        ]
+
     def signature(self, dim: int | None) -> str:
         dim = dim or 16
         return f"H{dim}" if dim < 4 else f"H{dim - dim // 2}xS{dim // 2}"
 
     def steps(self, n_nodes: int, largest: int) -> int:
-        return 600
+        return int(np.clip(round(_WORK / n_nodes, -1), _STEPS[0], _STEPS[1] * (1 + self.is_sparse)))
+
+    def sampling(self, n_nodes: int, steps: int) -> Sampling:
+        """Paths give only the start."""
+        return super().sampling(n_nodes, steps)._replace(sources=0, is_across=True)
 
     def rate_share(self, n_nodes: int) -> float:
-        return 0.2
+        return _RATE_SHARE
 
     def unit(self, graph: Graph, mean_distance: float) -> float:
-        return _HOP * mean_distance / np.median(graph.adjacency.data)
+        return _HOP * mean_distance / self.steepness
 
     def pairs(self, listing: Listing) -> Neighborhoods:
-        return _find_walks(listing)
+        graph, rng = listing.graph, np.random.default_rng([listing.seed, 6])
+        assert isinstance(graph, Ties)
+        links = link_chances(graph.strengths, graph.sides is not None, listing.moving, rng)
+        degrees = graph.strengths.sum(axis=1) + _LONE_DEGREE
+        weights = (degrees > _LONE_DEGREE) / np.sqrt(degrees * degrees.mean())  # a lone node stays
+        return Neighborhoods.of(links, np.sqrt(degrees / degrees.mean()), weights)
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Links:
         return Links(
             listed_weight=sizes.listed_weight,
             stranger_weight=sizes.stranger_weight,
-            steepness=sizes.unit,  # so that the result's distances are log-odds
+            steepness=sizes.unit * self.steepness,
             cap=0.3 / coarseness(sizes.n_nodes),
-            threshold_rate=0.03 * (1 - progress),
+            threshold_rate=(0.03 if self.is_sparse else 0.06) * (1 - progress),
         )
+
+    def start(
+        self, targets: Targets, settings: Settings, space: Space, radii: FloatArray, is_given: bool
+    ) -> Start:
+        """Eigenvectors give the communities. Where paths are long, they give the overall shape."""
+        if not is_given:  # more dimensions put nodes further apart, and would crowd a sphere
+            radii = radii * np.where(space.layout.kinds == FLAT, 1, max(space.dim / 16, 1))
+        if space.dim < _ROOMY_DIM or targets.unit * self.steepness > _HOP * _SMALL_WORLD:
+            return super().start(targets, settings, space, radii, is_given)
+        start, rng = (
+            at_origin(space, radii, targets.graph.n_nodes),
+            np.random.default_rng([targets.seed, 9]),
+        )
+        directions = _eigenvectors(targets.graph, start.positions.shape[1], rng)
+        start = displaced(start, directions * _START_RADIUS / (targets.unit * self.steepness))
+        # Each node begins by expecting about as many edges as it has.
+        degrees = np.diff(targets.graph.adjacency.indptr) + _LONE_DEGREE
+        placed, rows = Embedding(*start.in_units(targets.unit)), rng.choice(len(degrees), _PARTNERS)
+        thresholds = degrees / np.sqrt(self._expected(placed, rows, degrees).mean())
+        return replace(start, thresholds=thresholds, rate_share=self._rate_share(targets, space))
 
     def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
         start = super().spread(targets, settings, landmarks)
-        if not targets.components:
-            return start
-        space, points = start.in_units(targets.unit)  # they will meet, so they must begin apart
-        points = pack_components(targets.graph, targets.unit, space, points)
-        return replace(start, positions=to_positions(start.plan, space, points, targets.unit))
+        if targets.components:  # they will meet, so they must begin apart
+            space, points = start.in_units(targets.unit)
+            points = pack_components(targets.graph, targets.unit, space, points)
+            positions = to_positions(start.plan, space, points, targets.unit)
+            is_lone = np.diff(targets.graph.adjacency.indptr) == 0  # and likeliest to join a hub
+            positions[is_lone] = start.positions[is_lone]
+            start = replace(start, positions=positions)
+        return replace(start, rate_share=self._rate_share(targets, start.space))
+
+    def _rate_share(self, targets: Targets, space: Space) -> float:
+        step = _STEP * np.sqrt(max(space.dim / 16, 1)) / (targets.unit * self.steepness)
+        return step / (DEFAULT_RATES["adam"] * _RATE_SHARE)
+
+    def _expected(self, placed: Embedding, rows: IntArray, thresholds: FloatArray) -> FloatArray:
+        """Estimate the degrees that these nodes would have at a threshold of 1."""
+        others = np.random.default_rng(0).choice(
+            len(placed), _PARTNERS, p=thresholds / thresholds.sum()
+        )
+        apart = placed.space.pairwise_distances(placed.points[rows], placed.points[others])
+        odds = np.exp(-self.steepness * apart) * (rows[:, None] != others)
+        return odds.mean(axis=1) * thresholds.sum() + 1e-9
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Biases:
-        return Biases(np.log(thresholds))
+        if len(lone := np.flatnonzero(np.diff(targets.graph.adjacency.indptr) == 0)):
+            thresholds[lone] = _LONE_DEGREE / self._expected(placed, lone, thresholds)
+        return Biases(np.log(thresholds), self.steepness)
+
+    def completed(self, result: Embedding, graph: Graph) -> Model:
+        return with_terms(Biases(result.model.values, self.steepness), result, graph)
 
     def thresholds(self, values: FloatArray, unit: float) -> FloatArray:
         return odds_of(values)
 
     def score(self, targets: Targets, last: Snapshot, result: Callable[[], Embedding]) -> float:
         found, edges = result(), targets.graph.adjacency
-        return log_loss(*sampled_odds(found.model, found, edges, targets.backend.threads))
+        model = Biases(found.model.values, self.steepness, targets.graph.sides)
+        return log_loss(*sampled_odds(model, found, edges, targets.backend.threads))
 
 
-def _find_walks(listing: Listing) -> Neighborhoods:
-    """Spread each edge's unit of link over itself and the ends of walks that begin with it.
-
-    So a node's links sum to about its degree. Two steps give the resource allocation index. The
-    sparser the graph, the more steps are taken. A short edge is a strong one, and is walked more.
-    """
-    graph, rng = listing.graph, np.random.default_rng([listing.seed, 6])
-    n_nodes, offsets, arcs = graph.n_nodes, graph.adjacency.indptr, graph.adjacency.tocoo()
-    degrees = np.maximum(np.diff(offsets), 1)
-    strengths = arcs.data.min() / arcs.data
-    typical = np.bincount(arcs.row, strengths, n_nodes) / degrees
-    weights = strengths / np.sqrt(typical[arcs.row] * typical[arcs.col])
-    is_start = np.zeros(n_nodes, bool)
-    is_start[slice(None) if listing.moving is None else listing.moving] = True
-    tails, heads, weights = (column[is_start[arcs.row]] for column in (*arcs.coords, weights))
-    links = csr_array((_EDGE_SHARE * weights, (tails, heads)), arcs.shape)
-
-    shares = min(_BRANCHING / degrees.mean(), _SLOWEST_DECAY) ** np.arange(16)
-    shares = shares[shares > _LEAST_SHARE]
-    per_node = _WALKS_PER_NODE * (2 - is_start.mean())  # held nodes send no walks back
-    repeats = max(1, round(min(per_node * n_nodes / arcs.nnz, _MOST_WALKS / max(len(tails), 1))))
-    starts, ends = np.tile(tails, repeats), np.tile(heads, repeats)
-    carried = np.tile(weights, repeats) * (1 - _EDGE_SHARE) / shares.sum() / repeats
-    # Each node's arcs share a stretch of the line as long as its degree.
-    marks = np.cumsum(strengths / typical[arcs.row])
-    for share in shares:
-        taken = np.searchsorted(marks, offsets[ends] + rng.random(len(ends)) * degrees[ends])
-        ends = arcs.col[np.clip(taken, offsets[ends], offsets[ends + 1] - 1)]
-        # A walk that has come home counts for its first edge, so that no link is lost.
-        partners = np.where(ends == starts, np.tile(heads, repeats), ends)
-        links += csr_array((share * carried, (starts, partners)), arcs.shape)
-    # A walk is as likely backwards, so a pair takes the mean over those of its ends that start any.
-    links += links.T
-    n_starts = 1 + np.logical_and(*(is_start[end] for end in links.tocoo().coords))
-    links.data = np.minimum(links.data / n_starts, _MOST_CHANCE)
-    return Neighborhoods.of(
-        links, np.sqrt(degrees / degrees.mean()), 1 / np.sqrt(degrees * degrees.mean())
-    )
+def _eigenvectors(graph: Graph, width: int, rng: Generator) -> FloatArray:
+    """Give unit rows of the leading eigenvectors of a lazy walk, roughly."""
+    edges = graph.adjacency.astype(np.float32)
+    scales = diags_array(np.maximum(edges.sum(axis=1), 1) ** -0.5)
+    walk, vectors = scales @ edges @ scales, rng.standard_normal((graph.n_nodes, width), np.float32)
+    with one_blas_thread():
+        for _ in range(_DIFFUSIONS):
+            for _ in range(2):
+                vectors += walk @ vectors
+            values, axes = np.linalg.eigh((vectors.T @ vectors).astype(float))
+            vectors = vectors @ (axes / np.sqrt(values + 1e-5 * values[-1])).astype(np.float32)
+    return vectors / lengths(vectors.astype(float)) * np.where(edges.sum(axis=1), 1, 0.1)[:, None]
 
 
-OBJECTIVES = [LinkOdds("links", DistanceLoss(power=2, weight=0.3, nearest=0.3))]
+OBJECTIVES = [LinkOdds("links", DistanceLoss(power=2, weight=0.0, nearest=0.3))]

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from mixcurv._embedding import Embedding
+from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.losses import Map
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._metrics import neighbor_precision
@@ -16,7 +17,8 @@ from mixcurv._types import FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._graph import neighbor_count
-from mixcurv.graphs._sources import Rows
+from mixcurv.graphs._sources import Edges, Rows, symmetric_adjacency
+from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.graphs._sources.matrix import nearest_in_rows
 from mixcurv.models import Normalizers
 from mixcurv.optimize._coarsening import coarsen
@@ -24,6 +26,7 @@ from mixcurv.optimize._coordinates import factor_columns, lengths
 from mixcurv.optimize._diagnostics import other_units
 from mixcurv.optimize._driver import fit
 from mixcurv.optimize._init import displaced
+from mixcurv.optimize._likeness import likeness_ties
 from mixcurv.optimize._loss import DistanceLoss, Sampling, Sizes
 from mixcurv.optimize._multistart import MultiStart, principal_coordinates
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
@@ -73,6 +76,15 @@ class Picture(Likelihood):
     def suited_to(self, graph: Graph) -> "Picture":
         is_table = graph.adjacency is None or isinstance(graph.source, Rows)
         return Picture(self.name, self.distance, TABLE if is_table else NETWORK)
+
+    def working_graph(self, backend: Backend, graph: Graph) -> Graph:
+        """Join nodes that are alike by edges, which are longer the weaker the tie."""
+        if graph.features is None or not graph.n_edges:
+            return graph
+        tails, heads, strengths = edge_list(likeness_ties(backend, graph))
+        alike = tails, heads, np.median(graph.adjacency.data) / np.sqrt(strengths)
+        both: Any = map(np.concatenate, zip(edge_list(graph.adjacency), alike, strict=True))
+        return Graph(graph.labels, Edges(symmetric_adjacency(graph.n_nodes, *both)))
 
     def signature(self, dim: int | None) -> str:
         return f"H{dim or 2}"

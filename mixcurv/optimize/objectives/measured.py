@@ -7,7 +7,7 @@ import numpy as np
 
 from mixcurv._kernels.manifold import HYPERBOLIC
 from mixcurv.graphs import Graph
-from mixcurv.graphs._build import graph_from_edges
+from mixcurv.graphs._edges import EdgeList, graph_from_edges
 from mixcurv.graphs._sources import Matrix, Measured
 from mixcurv.optimize._driver import fit
 from mixcurv.optimize._init import with_hyperbolic_radii
@@ -90,9 +90,8 @@ def without_gaps(graph: Graph) -> Graph:
     if 2 * np.count_nonzero(is_known) > sizes @ sizes:
         return graph
     tails, heads = np.triu(is_known, 1).nonzero()
-    return graph_from_edges(
-        graph.labels, tails, heads, source.values[tails, heads], weights="measured"
-    )
+    edges = EdgeList(graph.labels, tails, heads, source.values[tails, heads])
+    return graph_from_edges(edges, "measured")
 
 
 def is_measured(data: object) -> bool:

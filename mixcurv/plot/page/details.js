@@ -41,6 +41,9 @@ export function showNode() {
     ...section(counted(parents.length, "parent"), parents, "up"),
     ...section("Path to the root", path.length > 1 ? path : [], "up"),
     ...section(counted(children.length, "child", "children"), alphabetical(children)),
+  ] : content.isDirected ? [
+    ...section(`Points to ${parents.length.toLocaleString("en")}`, parents, "up"),
+    ...section(`Pointed to by ${children.length.toLocaleString("en")}`, children),
   ] : section(counted(neighbors.length, "neighbour"), neighbors);
   $("node").replaceChildren(element("h2", { tabIndex: -1 }, labels[chosen]), element("table", {}, ...values), ...relatives);
   $("details").scrollTop = 0;

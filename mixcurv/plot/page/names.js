@@ -89,7 +89,7 @@ class Sheet {
   }
 
   nameRelatives() {
-    const { chosen, parents, children, neighbors } = state;
+    const { chosen, children, neighbors } = state, parents = content.isHierarchy ? state.parents : [];
     if (chosen < 0) return;
     const relatives = [
       [chosen, "chosen"], ...parents.map(node => [node, "up"]),

@@ -112,12 +112,12 @@ export class Panel {
 
   drawChoice() {
     const { view, context } = this, { chosen, parents, path } = state;
-    const others = (content.isHierarchy ? state.children : state.neighbors).slice(0, MOST_MARKED);
+    const others = (content.isDirected ? state.children : state.neighbors).slice(0, MOST_MARKED);
     context.globalAlpha = others.length > 30 ? 0.35 : 0.8;
     this.stroke(theme.link, 1, () => others.forEach(node => this.traceEdge(chosen, node)));
     context.globalAlpha = 1;
-    this.stroke(theme.accent, 2, () => {
-      for (const parent of parents) this.traceEdge(chosen, parent, true);
+    this.stroke(theme.accent, content.isHierarchy ? 2 : 1, () => {
+      for (const parent of parents.slice(0, MOST_MARKED)) this.traceEdge(chosen, parent, true);
       path.slice(1, MOST_MARKED).forEach((node, below) => this.traceEdge(path[below], node, true));
     });
     if (view.isVisible(chosen)) this.stroke(theme.ink, 2, () => context.arc(view.lefts[chosen], view.tops[chosen], 8, 0, 7));

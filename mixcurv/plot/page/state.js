@@ -10,9 +10,9 @@ const announce = (name, detail) => events.dispatchEvent(new CustomEvent(name, { 
 
 export function choose(node) {
   const [parents, children] = node < 0 ? [[], []] : [parentsOf(node), childrenOf(node)];
-  const neighbors = [...parents, ...children].sort(byRank), path = node < 0 ? [] : pathToRoot(node);
+  const neighbors = [...new Set([...parents, ...children])].sort(byRank), path = node < 0 ? [] : pathToRoot(node);
   Object.assign(state, { chosen: node, neighbors, path });
-  if (content.isHierarchy) Object.assign(state, { parents: parents.sort(byRank), children: children.sort(byRank) });
+  if (content.isDirected) Object.assign(state, { parents: parents.sort(byRank), children: children.sort(byRank) });
   announce("choose");
 }
 

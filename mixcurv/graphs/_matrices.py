@@ -1,23 +1,18 @@
-"""Checking raw edges or distances, and making a `Graph` of them."""
+"""Checking a matrix of distances, and making a `Graph` of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
-from mixcurv._checks import check_choice, require_memory, warn
+from mixcurv._checks import require_memory, warn
 from mixcurv._kernels.backend import spans
 from mixcurv._labels import LabelIndex
-from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv._types import FloatArray, Label
 from mixcurv.graphs._graph import Graph
-from mixcurv.graphs._sources import Edges, Matrix, Measured, symmetric_adjacency
+from mixcurv.graphs._sources import Matrix
 from mixcurv.graphs._sources.matrix import DUST, SYMMETRY, typical
-
-Weights: TypeAlias = Literal["length", "strength", "measured", "ignore"] | None
-WEIGHTS = "length", "strength", "measured", "ignore"
 
 MAX_DENSE_NODES = 50_000
 _BYTES_PER_ENTRY = 11.0  # a float64 copy, and the masks that check it
@@ -28,11 +23,6 @@ _ADJACENCY_ADVICE = (
     "a dense array is read as distances, but this one looks like an adjacency matrix; "
     + _ADJACENCY_REMEDY
 )
-
-
-def check_weights(weights: Weights) -> None:
-    if weights is not None:
-        check_choice("weights", weights, WEIGHTS)
 
 
 def check_dense_size(n_nodes: int) -> None:
@@ -58,87 +48,6 @@ def match_columns(
 ) -> FloatArray:
     """Put a matrix's columns in the order of its rows, which have the same labels."""
     return matrix if list(rows) == list(columns) else matrix[:, LabelIndex(columns).rows(rows)]
-
-
-def graph_from_edges(
-    labels: list[Label],
-    tails: ArrayLike,
-    heads: ArrayLike,
-    values: ArrayLike | None = None,
-    *,
-    weights: Weights = None,
-    locate: Callable[[int], str] | None = None,
-) -> Graph:
-    """Check arcs between rows of ``labels``. ``locate`` names an arc's place in its file."""
-    check_weights(weights)
-    if not labels:
-        raise ValueError("the graph has no nodes")
-    starts, ends = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
-    lengths = np.ones(len(starts))
-    if weights == "measured" and values is None:
-        raise ValueError('weights="measured" needs a distance for each pair, and these have none')
-    if values is not None and weights != "ignore":
-        given = np.asarray(values, np.float64)
-        is_unmeasured = (weights == "measured") & (np.isnan(given) | (given == np.inf))
-        ends = np.where(is_unmeasured, starts, ends)  # as a loop, such a pair is dropped
-        with np.errstate(divide="ignore", over="ignore"):
-            lengths = 1 / given if weights == "strength" else given
-        refused = ~(np.isfinite(given) & np.isfinite(lengths) & (given >= 0)) & (starts != ends)
-        if refused.any():
-            arc = int(refused.argmax())
-            rule = (
-                "a strength must be positive"
-                if weights == "strength"
-                else ("a length must be at least 0")
-            )
-            raise ValueError(
-                f"{locate(arc) + ': ' if locate else ''}the edge between {labels[starts[arc]]!r} "
-                f"and {labels[ends[arc]]!r} has weight {given[arc]}; {rule} and finite "
-                '(weights="ignore" leaves the weights out)'
-            )
-    if weights == "measured":
-        return Graph(labels, _average_measurements(len(labels), starts, ends, lengths))
-    adjacency = symmetric_adjacency(len(labels), starts, ends, lengths)
-    check_units(adjacency.data.max(initial=0.0))
-    _report_dropped_arcs(adjacency, starts, ends, lengths)
-    if weights is None and adjacency.nnz and adjacency.data.min() != adjacency.data.max():
-        warn(
-            "the edge weights were read as lengths, so a larger weight means further apart. Pass "
-            'weights="strength" to read_graph or as_graph if it means closer, weights="measured" '
-            'to fit these pairs alone, weights="ignore" to leave them out, or weights="length" to '
-            "confirm"
-        )
-    return Graph(labels, Edges(adjacency))
-
-
-def _average_measurements(
-    n_nodes: int, tails: IntArray, heads: IntArray, distances: FloatArray
-) -> Measured:
-    """Take the mean of a pair's measurements, in either direction: the least would be biased."""
-    proper = tails != heads
-    keys = (np.minimum(tails, heads) * n_nodes + np.maximum(tails, heads))[proper]
-    keys, pairs, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    means = np.bincount(pairs, distances[proper] / counts[pairs]).astype(float)
-    check_units(means.max(initial=0.0))
-    return Measured(Edges(symmetric_adjacency(n_nodes, *np.divmod(keys, n_nodes), means)))
-
-
-def _report_dropped_arcs(
-    adjacency: csr_array, tails: IntArray, heads: IntArray, lengths: FloatArray
-) -> None:
-    """Warn of loops and repeats. An arc with an equal one coming back is just an edge."""
-    proper = tails != heads
-    n_loops = len(tails) - int(proper.sum())
-    n_repeats = 0
-    if len(tails) - n_loops > adjacency.nnz // 2:
-        tails, heads, lengths = tails[proper], heads[proper], lengths[proper]
-        kept = lengths == adjacency[tails, heads]
-        keys = np.sort(tails[kept] * adjacency.shape[0] + heads[kept])
-        n_repeats = len(tails) - 1 - int(np.count_nonzero(np.diff(keys)))
-    notes = [f"dropped {n_loops:,} self-loop(s)"] * bool(n_loops)
-    notes += [f"merged {n_repeats:,} repeated edge(s), keeping the shortest"] * bool(n_repeats)
-    if notes:
-        warn(" and ".join(notes))
 
 
 def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> Graph:
@@ -243,19 +152,3 @@ def _clear_dust(matrix: FloatArray, largest: float) -> int:
             distances[dust] = 0
             count += len(dust)
     return count
-
-
-def settle_components(graph: Graph, largest_component: bool, doubt: str = "") -> Graph:
-    """Keep the largest component if asked, and otherwise warn, adding ``doubt``, of several."""
-    sizes = np.bincount(graph.source.components)
-    if len(sizes) == 1:
-        return graph
-    if largest_component:
-        return graph.subgraph(np.flatnonzero(graph.source.components == sizes.argmax()))
-    warn(
-        f"the graph has {len(sizes):,} connected components, the largest with {sizes.max():,} of "
-        f"its {graph.n_nodes:,} nodes. Pairs with no path stay out of the loss and the scores; "
-        "to keep the largest alone, read the graph with largest_component=True"
-        + (doubt and f". {doubt}")
-    )
-    return graph

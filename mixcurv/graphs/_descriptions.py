@@ -1,0 +1,202 @@
+"""What each node is like: the ``features`` of a graph, as rows whose products are similarities."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mixcurv._labels import LabelIndex, as_label_list, column_values, is_table, table_columns
+from mixcurv._types import BoolArray, IntArray, Label
+from mixcurv.graphs._features import as_feature_table
+from mixcurv.graphs._graph import Graph, require_edges
+from mixcurv.graphs._sources.features import squared_norms
+
+_NAME_WORDS = 12  # longer texts are compared by words, and shorter ones by pieces of words
+_SPARSE = 0.25  # the share of filled cells below which a table holds counts of things
+
+
+class Described(NamedTuple):
+    """A file's labels, and its other columns."""
+
+    labels: list[Label]
+    columns: dict[Label, list[Any]]
+
+
+def with_features(graph: Graph, given: Any) -> Graph:
+    """Describe the nodes. A label that has features and no edge becomes one."""
+    require_edges(graph, "features=")
+    keys, rows = _keys_and_rows(given, graph)
+    if keys is None:
+        keys = _labels_in_order(graph, rows.shape[0])
+    places, new = _match(graph, keys)
+    is_blank = places < 0
+    if is_blank.any() and not any(np.array_equal(is_blank, side) for side in _each_side(graph)):
+        if graph.sides is not None and is_blank[graph.sides].all() != is_blank[~graph.sides].all():
+            is_blank &= graph.sides != is_blank[graph.sides].all()
+        raise ValueError(
+            f"features has no row for {is_blank.sum():,} node(s), such as "
+            f"{graph.labels[is_blank.argmax()]!r}; its own labels look like {keys[0]!r}"
+        )
+    described = graph.with_nodes(list(new.values())) if new else copy.copy(graph)
+    order = np.r_[places, list(new)].astype(int)
+    described.features = sparse.diags_array((order >= 0).astype(np.float32)) @ rows[order]
+    if new and graph.sides is not None:
+        described.sides = np.r_[graph.sides, _new_sides(described, graph.sides, places >= 0)]
+    return described
+
+
+def _each_side(graph: Graph) -> list[BoolArray]:
+    return [] if graph.sides is None else [graph.sides, ~graph.sides]
+
+
+def _labels_in_order(graph: Graph, count: int) -> list[Label]:
+    groups = [np.ones(graph.n_nodes, bool), *_each_side(graph)]
+    if len(fitting := [group for group in groups if group.sum() == count]) != 1:
+        raise ValueError(
+            f"features has {count:,} rows for {graph.n_nodes:,} nodes; give one for each label, in "
+            "their order, or pass a DataFrame indexed by label"
+        )
+    return [graph.labels[row] for row in np.flatnonzero(fitting[0])]
+
+
+def _match(graph: Graph, keys: list[Label]) -> tuple[IntArray, dict[int, Label]]:
+    """Give each node's row or −1, and the new labels of the other rows. 7 matches "7"."""
+    index, labels = LabelIndex(keys), graph.labels
+    is_paired = graph.sides is not None and all(isinstance(label, tuple) for label in labels)
+    side = None
+    if is_paired and not isinstance(keys[0], tuple):
+        side = _described_side(labels, set(map(str, keys)))
+        labels = [own[1] if own[0] == side else None for own in graph.labels]  # type: ignore[index]
+    as_text = {str(key): row for row, key in enumerate(keys)}
+    places = np.array([index.get(label, as_text.get(str(label), -1)) for label in labels])
+    is_text = all(isinstance(label, str | None) for label in labels)
+    unused = np.setdiff1d(np.arange(len(keys)), places).tolist()
+    new = {row: str(keys[row]) if is_text else keys[row] for row in unused}
+    return places, new if side is None else {row: (side, label) for row, label in new.items()}
+
+
+def _described_side(labels: list[Any], keys: set[str]) -> str:
+    own: dict[str, set[str]] = {}
+    for side, label in labels:
+        own.setdefault(side, set()).add(str(label))
+    # The side that the rows fit most closely; each may have rows to spare, or lack some.
+    first, second = sorted(own, key=lambda side: len(own[side] ^ keys))
+    if len(own[first] ^ keys) == len(own[second] ^ keys):
+        raise ValueError(
+            f"features may be of {first!r} or of {second!r}; key them by (side, label)"
+        )
+    return first
+
+
+def _new_sides(graph: Graph, sides: BoolArray, is_described: BoolArray) -> BoolArray:
+    """Give a new node the side that its label names, or else the one that it resembles more."""
+    groups, new = [is_described & ~sides, is_described & sides], slice(len(sides), None)
+    if all(isinstance(label, tuple) for label in graph.labels):
+        names = np.array([str(label[0]) for label in graph.labels])  # type: ignore[index]
+        return names[new] == names[sides.argmax()]
+    if not (groups[0].any() and groups[1].any()):
+        return np.full(graph.n_nodes - len(sides), groups[1].any())
+    first, second = (graph.features[np.flatnonzero(group)].mean(axis=0) for group in groups)
+    return graph.features[new] @ (second - first) > 0
+
+
+def _keys_and_rows(given: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
+    if hasattr(given, "obs_names"):  # AnnData
+        return as_label_list(given.obs_names), _from_numbers(as_feature_table(given.X))
+    if isinstance(given, Described):
+        return given.labels, _from_columns(given.columns, given.labels)
+    if is_table(given):
+        return _from_table(given, graph)
+    keys = None
+    if hasattr(given, "keys") and not sparse.issparse(given):
+        keys, given = as_label_list(given.keys()), [value for _, value in given.items()]
+        if not keys:
+            raise ValueError("features is empty")
+    if not sparse.issparse(given) and not np.iterable(given):
+        raise TypeError(
+            "features must be a DataFrame, an array, a sparse matrix, a mapping from label to "
+            f"text, or a file, not a {type(given).__name__}"
+        )
+    if not sparse.issparse(given) and any(isinstance(value, str) for value in given):
+        return keys, _from_texts(list(given), keys or range(len(given)))
+    names = keys or (graph.labels if np.shape(given)[0] == graph.n_nodes else None)
+    if np.ndim(given) == 1:
+        given = np.reshape(given, (-1, 1))
+    return keys, _from_numbers(as_feature_table(given, names))
+
+
+def _from_table(table: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
+    """Rows are found by pandas' index, or else by a first column that holds labels."""
+    names, columns = table_columns(table)
+    if not (len(table) and names):
+        raise ValueError("features is empty")
+    keys = as_label_list(table.index) if hasattr(table, "iloc") else None
+    known = {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
+    if keys is None or keys == list(range(len(table))):
+        first = column_values(columns[0])
+        distinct = set(map(str, first))
+        if (
+            names[1:]
+            and len(distinct) == len(first)
+            and 2 * len(distinct & known) > min(len(first), len(known))
+        ):
+            keys, names, columns = first, names[1:], columns[1:]
+        elif keys and known.isdisjoint(map(str, keys)):
+            keys = None
+    return keys, _from_columns(dict(zip(names, map(column_values, columns), strict=True)), keys)
+
+
+def _from_columns(columns: Mapping[Label, list[Any]], keys: Sequence[Label] | None) -> Any:
+    """Join the columns of text and those of numbers, which count alike."""
+    texts = [name for name in columns if any(isinstance(x, str) for x in columns[name])]
+    numeric, parts = [name for name in columns if name not in texts], []
+    if texts:
+        cells = zip(*(columns[name] for name in texts), strict=True)
+        joined = [" ".join(x for x in row if isinstance(x, str)) for row in cells]
+        parts.append(_from_texts(joined, ()))
+    if numeric:
+        table = np.array([columns[name] for name in numeric], object).T
+        parts.append(_from_numbers(as_feature_table(table, keys, numeric)))
+    return (
+        parts[0]
+        if len(parts) == 1
+        else _unit(sparse.hstack([*map(sparse.csr_array, parts)]).tocsr())
+    )
+
+
+def _from_texts(texts: list[Any], keys: Sequence[Label]) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    for key, text in zip(keys, texts, strict=False):
+        if not isinstance(text, str):
+            raise ValueError(f'the features of {key!r} are {text!r:.40}, and no text; "" is none')
+    if not any(any(map(str.isalnum, text)) for text in texts):
+        raise ValueError("features has no word")
+    pieces: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (3, 4)}
+    if np.median([len(text.split()) for text in texts]) > _NAME_WORDS:
+        pieces = {"token_pattern": r"\w+"}
+    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **pieces)
+    return sparse.csr_array(vectorizer.fit_transform(texts))
+
+
+def _from_numbers(table: Any) -> Any:
+    """Weigh counts by TF-IDF. Put measurements in standard units, so that no column rules."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    if sparse.issparse(table) or np.count_nonzero(table) < _SPARSE * table.size:
+        table = sparse.csr_array(table)
+        table.eliminate_zeros()
+        if (table.data > 0).all() and not (table.data % 1).any():
+            table = sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(table))
+        return _unit(table)
+    table = table - table.mean(axis=0)
+    spreads = table.std(axis=0)
+    # With a constant beside them, the cosine of even one column falls with distance.
+    return _unit(np.c_[table / np.where(spreads, spreads, 1), np.ones(len(table))])
+
+
+def _unit(rows: Any) -> Any:
+    norms = np.sqrt(squared_norms(rows))
+    return (sparse.diags_array(1 / np.where(norms, norms, 1)) @ rows).astype(np.float32)
