@@ -7,6 +7,7 @@ parts:
       - file: map-of-a-network
       - file: map-of-cells
       - file: links
+      - file: recommendations
       - file: hierarchies
       - file: measured
       - file: own-data

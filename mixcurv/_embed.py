@@ -103,7 +103,7 @@ def embed(
     steps : int, optional
         Each step moves every node. The default is 4,000, and up to 12,000 for small graphs. Past
         16,384 nodes a sample is fitted first, and the default falls with size, to 500. A map takes
-        800, and links 600.
+        800, and links 200 to 600.
     learning_rate : float, optional
         The first step's size, with lengths in units of the mean distance. It falls to zero.
     learn_curvature : bool

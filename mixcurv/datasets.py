@@ -144,6 +144,14 @@ _FILES = {
         "Characters named together in A Storm of Swords. Beveridge and Shan 2016; M. Walsh.",
         weights="strength",
     ),
+    "emails": _File(
+        "directed/email-eu-core.arcs.gz",
+        f"{_GITHUB}/paragk-10/Social-Network-Analysis/ebbdf2303818b991035e2182cddd83a31fd2925b",
+        "275afe50e65b7cb3caadaa9e465e89e9b495b0e7b5a75058b29d70708cd73540",
+        "Who wrote to whom in a research institute. Leskovec, Kleinberg and Faloutsos 2007; Yin, "
+        "Benson, Leskovec and Gleich 2017 (SNAP).",
+        remote_name="email-Eu-core.txt",
+    ),
     "blood-cells": _File(
         "features/Olsson.csv.gz",
         f"{_GITHUB}/facebookresearch/PoincareMaps/7ffa518cabe6e6424a875d480c4298bda3bd9678/datasets",

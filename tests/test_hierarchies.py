@@ -121,9 +121,6 @@ def test_what_is_no_hierarchy_is_named():
     with pytest.warns(mc.MixcurvWarning, match='wrong way.*arrows="down"'):
         hierarchies.as_hierarchy(TREE.reverse())
     assert hierarchies.as_hierarchy(TREE.reverse(), arrows="down").roots == [0]
-    with pytest.warns(mc.MixcurvWarning, match="direction was dropped") as caught:
-        mc.embed(TREE, "H2", steps=5)
-    assert len(caught) == 1
 
 
 def test_ranks_and_precision_are_those_of_the_definitions():

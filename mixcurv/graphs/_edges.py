@@ -98,7 +98,7 @@ def _check_one_kind(edges: EdgeList, names: tuple[str, str]) -> None:
     shared = np.flatnonzero(is_tail & is_head)
     if not (len(shared) and all(str(edges.labels[row]).isdecimal() for row in shared[:100])):
         return
-    # With no names to go by, there are loops, and one column's numbers are the first of the other's.
+    # Unnamed columns show it by loops, and by one's numbers being the first of the other's.
     fewer, more = sorted([is_tail, is_head], key=np.sum)
     is_nested = _FEW_NODES < len(shared) == fewer.sum() < 0.9 * more.sum()
     is_nested = is_nested and max(int(str(edges.labels[row])[:18]) for row in shared[:100]) <= len(

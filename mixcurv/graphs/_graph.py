@@ -146,7 +146,7 @@ def padded(square: csr_array, count: int) -> csr_array:
 
 
 def two_coloring(source: Source) -> BoolArray | None:
-    """Tell which nodes are an odd number of edges from their component's first, if that is plain."""
+    """Mark the nodes at odd hops from their component's first, unless a cycle is odd."""
     edges, firsts = source.adjacency, np.unique(source.components, return_index=True)[1]
     parents = dijkstra(
         edges, indices=firsts, min_only=True, unweighted=True, return_predecessors=True

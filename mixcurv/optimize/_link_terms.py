@@ -14,7 +14,7 @@ from mixcurv.models.links import products
 from mixcurv.optimize._likeness import sample_cosines
 
 _PRIOR_ARROWS = 0.2  # each way, so that no node is taken never to send or to receive
-_COSINE_SHARE = 0.8  # of its worth alone, since the points have already followed the features
+_COSINE_SHARE = 1.5  # of its weight alone, so that features lead where a node has few edges
 _MOST_EXAMPLES = 100_000
 
 

@@ -22,7 +22,7 @@ _ONLY_EDGE = 3.0  # nothing can speak against a node's only edge
 def doubtful_links(
     result: ResultLike, data: GraphLike, k: int = 10
 ) -> list[tuple[Label, Label, float]]:
-    """Give the ``k`` edges that the rest of the data supports least, worst first, with their scores.
+    """Give the ``k`` edges that the rest of the data supports least, worst first, with scores.
 
     A fit has seen each edge, and so believes in it. The score asks instead whether its ends share
     neighbours, and how near their *other* neighbours lie to each other. It is for ranking, and is

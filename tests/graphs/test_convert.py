@@ -34,7 +34,7 @@ def test_arcs_and_parallel_edges_become_the_shortest_edge_and_say_so_once(kind):
 
 @pytest.mark.parametrize("weight", [-1, np.nan, np.inf, "far", None, [1], 1j, 10**400])
 def test_a_bad_networkx_weight_names_its_edge(weight):
-    network = nx.Graph([("a", "b"), ("b", "c", {"weight": weight})])
+    network = nx.Graph([("a", "b", {"weight": 1}), ("b", "c", {"weight": weight})])
     with pytest.raises(ValueError, match="between 'b' and 'c'"):
         mc.as_graph(network)
     assert mc.as_graph(network, weights="ignore").n_edges == 2
@@ -261,12 +261,11 @@ def test_lists_of_edges_and_igraph_graphs_give_their_edges(make):
     assert edges_of(mc.as_graph(make(), weights="length")) == {(a, b): w for a, b, w in TRIPLES}
 
 
-def test_an_igraph_graph_keeps_lone_vertices_and_says_what_it_drops():
+def test_an_igraph_graph_keeps_lone_vertices_and_arrows():
     with pytest.warns(mc.MixcurvWarning, match="2 connected components"):
         assert mc.as_graph(igraph.Graph(3, [(2, 0)])).labels == [0, 1, 2]
     arrows = igraph.Graph.TupleList([("dog", "animal"), ("cat", "animal")], directed=True)
-    with pytest.warns(mc.MixcurvWarning, match="direction was dropped"):
-        mc.as_graph(arrows)
+    assert np.argwhere(mc.as_graph(arrows).arrows.toarray()).tolist() == [[0, 1], [2, 1]]
     assert mc.hierarchies.as_hierarchy(arrows).roots == ["animal"]
 
 

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from mixcurv._kernels.backend import Backend
 from mixcurv._types import BoolArray, FloatArray, IntArray
