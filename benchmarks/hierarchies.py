@@ -22,6 +22,7 @@ from scipy.stats import spearmanr
 import mixcurv as mc
 
 DATA = Path(os.environ["MIXCURV_DATA"])
+DEFAULT = "H4xH3^2"
 COLUMNS = "data", "space", "mean rank", "MAP", "F1", "parents", "seconds", "peak MB so far"
 
 
@@ -43,19 +44,19 @@ def report(name: str, signature: str) -> mc.Embedding:
 
 def small() -> None:
     header(*COLUMNS)
-    for signature in ("H2", "H5", "H10"):
+    fit(load("wordnet_mammals"), "H2", 1)
+    for signature in ("H2", "H5", DEFAULT):
         report("wordnet_mammals", signature)
-    for signature in ("H2", "H5", "H10", "H5^2", "H2^5"):
+    report("cells_2025", DEFAULT)
+    for signature in ("H2", "H5", "H10", DEFAULT):
         report("go_mf", signature)
 
 
 def nouns() -> None:
     header(*COLUMNS)
-    for signature in ("H10", "H5"):
-        emb = report("wordnet_nouns", signature)
-        if signature == "H10":
-            graded = hyperlex(emb)
-    print(f"\nHyperLex in H10: Spearman {graded[0]:.3f} on {graded[1]:,} pairs")
+    fit(load("wordnet_mammals"), "H2", 1)
+    graded = hyperlex(report("wordnet_nouns", DEFAULT))
+    print(f"\nHyperLex: Spearman {graded[0]:.3f} on {graded[1]:,} pairs")
 
 
 def hyperlex(emb: mc.Embedding) -> tuple[float, int]:

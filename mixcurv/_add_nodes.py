@@ -8,14 +8,13 @@ from mixcurv._checks import warn
 from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._types import Device, Seed
-from mixcurv.graphs import Graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._new_distances import graph_from_new_distances
-from mixcurv.models import Biases
+from mixcurv.models import Horizons
 from mixcurv.optimize._driver import fit
 from mixcurv.optimize._job import prepare
 from mixcurv.optimize._targets import require_fit_memory
-from mixcurv.optimize.objectives import ObjectiveName, for_growth
+from mixcurv.optimize.objectives import OBJECTIVES, ObjectiveName, for_growth
 
 _STEPS = 1000  # fewer than a fit's, since the old points already give the shape
 
@@ -69,11 +68,12 @@ def add_nodes(
     if objective is None:
         objective, k = for_growth(embedding, data)
         neighbors = k if neighbors is None else neighbors
+    if objective in OBJECTIVES:
+        data = OBJECTIVES[objective].grown(embedding, data)
     job = prepare(
         data, objective, backend, seed, neighbors=neighbors, learn_curvature=False,
         steps=_STEPS if steps is None else steps, init=embedding, holds_init=True,
     )  # fmt: skip
-    _check_kind(embedding, job.data, job.objective.model)
     require_fit_memory(len(job.labels), embedding.space.ambient_dim)
     rng = np.random.default_rng([job.seed, 4])
     start = job.objective.start_new_nodes(job.targets, lambda: job.warm_start(embedding, rng))
@@ -94,21 +94,12 @@ def add_nodes(
         history=embedding.history,
         info=embedding.info,
     ).with_model(model)
-    if type(model) is not job.objective.model or job.data.adjacency is None:
+    absent = [label for label in grown.labels if label not in job.data.index]
+    if type(model) is not job.objective.model or not model.square_fields:
         return grown
-    whole = job.data.with_nodes([label for label in grown.labels if label not in job.data.index])
+    if absent and isinstance(model, Horizons):  # whose links are unknown
+        return grown
+    whole = job.data.with_nodes(absent)
     return grown.with_model(
         job.objective.completed(grown, whole.subgraph(whole.index.rows(grown.labels)))
     )
-
-
-def _check_kind(embedding: Embedding, graph: Graph, fitted: type) -> None:
-    """Refuse a grown graph that would cost a link model its arrows, or change its units."""
-    if not (isinstance(model := embedding.model, Biases) and fitted is Biases):
-        return
-    if (model.features is None) != (graph.features is None):
-        raise ValueError("the fit and the grown graph must both have features=, or neither")
-    if model.corrections is not None and graph.arrows is None:
-        raise ValueError("the fit had arrows, and the data has none; read it with directed=True")
-    if model.sides is not None and graph.sides is None:
-        raise ValueError("the fit had two sides, and the data has not; read it with bipartite=True")

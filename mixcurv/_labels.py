@@ -1,6 +1,7 @@
 """Finding nodes by label."""
 
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from mixcurv._checks import warn
 from mixcurv._types import IntArray, Label
+
+_SUGGESTED_AMONG = 200_000  # labels; a search of more would take seconds
 
 
 class MadeUpLabel(str):
@@ -29,6 +32,13 @@ class LabelIndex(dict[Label, int]):
     def __missing__(self, label: Label) -> int:
         alike = next((known for known in self if str(known) == str(label)), None)
         hint = "" if alike is None else f"; labels keep their type, and there is {alike!r}"
+        if not hint and isinstance(label, str) and len(self) <= _SUGGESTED_AMONG:
+            texts = {x.casefold(): x for x in self if isinstance(x, str)}
+            near = [text for text in texts if text.startswith(label.casefold())]
+            near = sorted(near, key=len)[:3] or get_close_matches(
+                label.casefold()[:100], texts, 3, 0.75
+            )
+            hint = f"; did you mean {' or '.join(repr(texts[x]) for x in near)}?" * bool(near)
         raise KeyError(f"no node has the label {label!r}{hint}")
 
     def rows(self, labels: Iterable[Label]) -> IntArray:

@@ -1,5 +1,7 @@
 """Reading hierarchies, fitting them, and questioning the points."""
 
+from itertools import compress, product
+
 import dendropy
 import networkx as nx
 import numpy as np
@@ -149,44 +151,98 @@ def test_ranks_and_precision_are_those_of_the_definitions():
     ],
     ids=["tree", "several parents", "forest", "star"],
 )
-def test_the_points_alone_answer_is_a(graph, signature, tmp_path):
-    fit(graph, signature).save(tmp_path / "fit.npz")
-    emb = mc.load(tmp_path / "fit.npz").recentered()
-    closure = list(nx.transitive_closure_dag(graph).edges)
-    assert (hierarchies.is_a(emb, closure) > 0).all()
-    assert (hierarchies.is_a(emb, [(b, a) for a, b in closure]) > 0).mean() < 0.02
-    guesses = zip(emb.labels, hierarchies.parents(emb), strict=True)
+def test_the_points_alone_keep_the_ancestors(graph, signature):
+    emb = fit(graph, signature)
+    bare = mc.Embedding(emb.space, emb.points, emb.labels, horizons=emb.horizons)
+    true, pairs = set(nx.transitive_closure_dag(graph).edges), list(product(graph, graph))
+    claims = set(compress(pairs, hierarchies.is_a(bare, pairs) > 0))
+    guesses = zip(emb.labels, hierarchies.parents(bare), strict=True)
     right = np.mean([parent in (graph[node] or [None]) for node, parent in guesses])
     scores = hierarchies.evaluate(emb, graph)
+    assert scores.f1 == pytest.approx(2 * len(claims & true) / (len(claims) + len(true)))
     assert scores.parent_accuracy == pytest.approx(right, abs=0.01)
     assert (right > 0.9, scores.map > 0.97, scores.f1 > 0.97, emb.bias) == (True, True, True, None)
 
 
-@pytest.mark.parametrize("signature", ["H10", "H5^2"])
-def test_a_small_tree_with_room_to_spare_gives_back_its_ancestors(signature):
-    tree = nx.bfs_tree(nx.balanced_tree(2, 7), 0).reverse()
-    pairs = [(node, other) for node in tree for other in tree if node != other]
-    found = hierarchies.is_a(fit(tree, signature), pairs) > 0
-    true = set(nx.transitive_closure(tree).edges)
-    wrong = sum(is_found != (pair in true) for pair, is_found in zip(pairs, found, strict=True))
-    assert wrong < 0.01 * len(true)
+@pytest.mark.filterwarnings("ignore:.*too little room")
+def test_a_bad_fit_scores_badly_though_it_keeps_the_links():
+    scores = hierarchies.evaluate(fit(DAG, "H10", steps=1), DAG)
+    assert scores.f1 < 0.7 and scores.map < 0.7
 
 
-def test_depths_and_new_nodes():
-    emb = fit(TREE, "H10")
-    true = [nx.shortest_path_length(TREE, node, 0) for node in emb.labels]
-    assert np.mean(hierarchies.depths(emb) == true) > 0.95
-    grown = mc.add_nodes(emb, nx.compose(TREE, nx.DiGraph([("new", 3)])), seed=0)
+def assert_exact(emb, graph):
+    rng, nodes = np.random.default_rng(0), list(graph)
+    asked = [nodes[x] for x in rng.integers(len(nodes), size=20)]
+    pairs = list(product(asked, nodes))
+    above = {node: nx.descendants(graph, node) for node in asked}
+    assert (hierarchies.is_a(emb, pairs) > 0).tolist() == [b in above[a] for a, b in pairs]
+    depths = {
+        x: at for at, row in enumerate(nx.topological_generations(graph.reverse())) for x in row
+    }
+    assert hierarchies.depths(emb).tolist() == [depths[node] for node in emb.labels]
+    for node, parent in zip(emb.labels, hierarchies.parents(emb), strict=True):
+        assert parent in (graph[node] or [None])
+        assert depths.get(parent, -1) == depths[node] - 1
+
+
+@pytest.mark.filterwarnings("ignore:.*too little room")
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.path_graph(100, nx.DiGraph),
+        nx.DiGraph((leaf, 0) for leaf in range(1, 20_000)),
+        nx.DiGraph((x, x * k // 7 // 2) for x in range(1, 300) for k in (3, 7, 11)),
+        nx.DiGraph((x, x - k) for x in range(2, 1000) for k in (1, 2)),
+        nx.transitive_closure_dag(nx.path_graph(200, nx.DiGraph)),
+    ],
+    ids=["chain", "star", "three parents", "dense closure", "closure of a chain"],
+)
+def test_answers_are_exact_however_poor_the_points(graph, tmp_path):
+    fit(graph, "H3", steps=3).save(tmp_path / "fit.npz")
+    assert_exact(mc.load(tmp_path / "fit.npz").recentered(), graph)
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+@pytest.mark.parametrize(
+    "links", [[(f"new {x}", x) for x in range(100, 200)], [(0, "top")]], ids=["leaves", "root"]
+)
+def test_answers_stay_exact_when_nodes_are_added(links, is_whole):
+    emb, graph = fit(TREE, "H10", steps=300), nx.compose(TREE, nx.DiGraph(links))
+    grown = mc.add_nodes(emb, graph if is_whole else links, seed=0, steps=100)
     np.testing.assert_array_equal(grown.points[:200], emb.points)
-    found = np.flatnonzero(hierarchies.is_a(grown, [("new", node) for node in range(200)]) > 0)
-    assert set(found) == {3, *nx.descendants(TREE, 3)}
+    assert_exact(grown, graph)
 
 
-def test_a_picture_has_the_root_in_the_middle():
-    emb = fit(TREE, "H2").recentered(150)
-    places = mc.plot.embedding(emb, TREE, labels=False).axes[0].collections
-    distances = emb.distances(labels=[0])
-    assert np.linalg.norm(places[-2].get_offsets(), axis=1).max() == pytest.approx(distances.max())
+def test_a_new_node_is_placed_by_its_ancestors():
+    grown = mc.add_nodes(fit(TREE, "H10"), [("new", 3)], seed=0)
+    above = {3, *nx.descendants(TREE, 3)}
+    assert {label for label, _ in grown.nearest("new", len(above))} == above
+
+
+def test_relatives_are_those_that_networkx_finds():
+    terms = hierarchies.as_hierarchy(DAG)
+    for node in (0, 3, 21, 153):
+        assert set(terms.descendants(node)) == nx.ancestors(DAG, node)
+        assert set(terms.children(node)) == set(nx.transitive_reduction(DAG).predecessors(node))
+        line = {node, *nx.descendants(DAG, node)}
+        assert terms.depth(node) == nx.dag_longest_path_length(DAG.subgraph(line))
+        assert set(terms.common_ancestors(node, 156)) == line & nx.descendants(DAG, 156)
+    with pytest.raises(KeyError, match="did you mean 'mammal'"):
+        hierarchies.as_hierarchy(LINKS).children("Mamal")
+
+
+def test_similar_gives_lins_similarity():
+    information = {x: np.log(200 / (1 + len(nx.ancestors(DAG, x)))) for x in DAG}
+    lines = {x: {x, *nx.descendants(DAG, x)} for x in DAG}
+    for other, score in hierarchies.similar(DAG, 153, k=199):
+        shared = max(information[x] for x in lines[153] & lines[other])
+        assert score == pytest.approx(2 * shared / (information[153] + information[other]))
+
+
+def test_a_path_stands_for_its_hierarchy(tmp_path):
+    (path := tmp_path / "go.obo").write_text(OBO)
+    assert hierarchies.evaluate(fit(path, "H2"), path).f1 == 1
+    assert hierarchies.similar(path, "X:2", k=2) == [("X:1", 0), ("X:3", 0)]
 
 
 def test_a_phylogenys_leaves_give_back_its_tree_with_any_labels(tmp_path):
@@ -238,5 +294,3 @@ def test_queries_read_a_table_by_its_header_and_name_swapped_arguments():
     assert mc.hierarchies.is_a(emb, pd.DataFrame({"parent": ["mammal"], "child": ["dog"]})) > 0
     with pytest.raises(TypeError, match="embedding first"):
         mc.hierarchies.evaluate(mc.hierarchies.as_hierarchy(KINDS), emb)
-    with pytest.warns(mc.MixcurvWarning, match="pass the whole grown graph"):
-        mc.add_nodes(emb, [("puppy", "dog")], seed=0)

@@ -17,6 +17,7 @@ LAYERS = [
     "_embed _add_nodes",
     "selection",
     "optimize",
+    "_search",
     "_embedding",
     "models",
     "_metrics",

@@ -61,6 +61,11 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="(default: utf-8)")
 
 
+def add_arrows_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = "down if a hierarchy's table has parents first"
+    parser.add_argument("--arrows", choices=("up", "down"), default="up", help=meaning)
+
+
 def read_data(
     arguments: argparse.Namespace, kind: type[Graph] = Graph, set_aside: str | None = None
 ) -> Reading:

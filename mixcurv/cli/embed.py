@@ -11,7 +11,12 @@ from mixcurv._checks import warn
 from mixcurv._kernels.backend import select_backend
 from mixcurv._tables import COMPRESSORS
 from mixcurv.cli._colors import as_values, color_column, read_colors
-from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
+from mixcurv.cli._options import (
+    add_arrows_argument,
+    add_compute_arguments,
+    add_data_arguments,
+    read_data,
+)
 from mixcurv.cli._rehearsal import rehearsing
 from mixcurv.graphs._sources import Rows
 from mixcurv.optimize.objectives import OBJECTIVES
@@ -52,12 +57,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="NAME",
         help=f"one of {', '.join(OBJECTIVES)} (default: balanced for edges, else distortion)",
     )
-    add(
-        "--arrows",
-        choices=("up", "down"),
-        default="up",
-        help="down if a hierarchy's table has parents first",
-    )
+    add_arrows_argument(parser)
     add("--steps", type=int, metavar="N", help="how many steps the fit takes")
     add("--checkpoint", metavar="FILE", help="keep the fit's state here, and resume from it")
     add_compute_arguments(parser)

@@ -11,12 +11,19 @@ from mixcurv._archive import check_writable
 from mixcurv._checks import check_count, warn
 from mixcurv._tables import printable, write_csv
 from mixcurv._types import Label
-from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
-from mixcurv.graphs._graph import require_edges
+from mixcurv.cli._options import (
+    add_arrows_argument,
+    add_compute_arguments,
+    add_data_arguments,
+    read_data,
+)
+from mixcurv.graphs._graph import Graph, require_edges
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.statistics._links import links_of, spare_edges
 from mixcurv.statistics._trial import try_fit
 
 _SET_ASIDE = 0.1
+Pairs = list[tuple[Label, Label, float]]
 
 
 def add_parser(subparsers: Any) -> None:
@@ -24,7 +31,8 @@ def add_parser(subparsers: Any) -> None:
         "links",
         help="list the likeliest missing edges",
         description="Test the fit on edges that are set aside, then fit the whole graph and list "
-        "the likeliest pairs that have no edge.",
+        "the likeliest pairs that have no edge. For an ontology, list the likeliest missing "
+        "parents and the most doubtful ones.",
         usage="%(prog)s DATA [--top N] [--source LABEL | --each | --doubtful] [options]",
     )
     add = parser.add_argument
@@ -33,6 +41,8 @@ def add_parser(subparsers: Any) -> None:
     only("--source", metavar="LABEL", help="only this node's pairs")
     only("--each", action="store_true", help="that many for each node, or each of the first side")
     only("--doubtful", action="store_true", help="list the least supported edges instead")
+    add("--hierarchy", action="store_true", help="read a table as children and their parents")
+    add_arrows_argument(parser)
     add("--signature", metavar="S", help="such as H8xS8, the default, or auto")
     add("--dim", type=int, metavar="N", help="the dimension, if no signature gives it")
     add("--output", metavar="FILE", help="a CSV table, in place of printing the pairs")
@@ -46,12 +56,13 @@ def run(arguments: argparse.Namespace) -> None:
     for name, path in [("DATA", arguments.data), ("--features", arguments.features)]:
         if output and path and check_writable(output) == Path(path).expanduser().resolve():
             raise ValueError(f"--output would overwrite {name}: both are {output}")
-    graph = read_data(arguments).graph
+    graph = read_data(arguments, Hierarchy if arguments.hierarchy else Graph).graph
     require_edges(graph, "links")
     source = None if arguments.source is None else _find(graph, arguments.source)
     names = "signature", "dim", "seed", "device", "threads"
     options: dict[str, Any] = {name: getattr(arguments, name) for name in names}
-    _report_trial(graph, options)
+    if not isinstance(graph, Hierarchy):
+        _report_trial(graph, options)
     embedding, stats = mc.embed(graph, objective="links", **options), mc.statistics
     if arguments.doubtful:
         found = stats.doubtful_links(embedding, graph, top)
@@ -60,16 +71,41 @@ def run(arguments: argparse.Namespace) -> None:
         found = [(a, b, score) for a, partners in lists.items() for b, score in partners]
     else:
         found = stats.predict_links(embedding, graph, top, source=source)
-    rows = [
-        [_own(a), _own(b), x, *[float(expit(x))] * (not arguments.doubtful)] for a, b, x in found
-    ]
+    if not isinstance(graph, Hierarchy):
+        _report_pairs(found, arguments.doubtful, output)
+    elif arguments.doubtful or arguments.each or source is not None:
+        _report_parents(graph, {"doubtful" if arguments.doubtful else "missing": found}, output)
+    else:
+        doubtful = stats.doubtful_links(embedding, graph, top)
+        _report_parents(graph, {"missing": found, "doubtful": doubtful}, output)
     if output:
-        scores = ["support"] if arguments.doubtful else ["log_odds", "probability"]
-        write_csv(output, ["source", "target", *scores], rows)
         print(f"Wrote {output}")
+
+
+def _report_pairs(found: Pairs, is_doubtful: bool, output: str | None) -> None:
+    rows = [[_own(a), _own(b), x, *[float(expit(x))] * (not is_doubtful)] for a, b, x in found]
+    if output:
+        scores = ["support"] if is_doubtful else ["log_odds", "probability"]
+        write_csv(output, ["source", "target", *scores], rows)
     else:
         for a, b, *_, score in rows:
             print(f"{score:.3f}\t{printable(a)}\t{printable(b)}")
+
+
+def _report_parents(terms: Hierarchy, lists: dict[str, Pairs], output: str | None) -> None:
+    names = dict(zip(terms.labels, terms.names or [""] * terms.n_nodes, strict=True))
+    if output:
+        write_csv(
+            output,
+            ["link", "child", "parent", "score", "child_name", "parent_name"],
+            [[kind, a, b, x, names[a], names[b]] for kind in lists for a, b, x in lists[kind]],
+        )
+        return
+    for kind, found in lists.items():
+        print(f"{kind.capitalize()} links, as score, child and parent:")
+        for *ends, score in found:
+            shown = (printable(f"{names[x]} ({x})" if names[x] else x) for x in ends)
+            print(f"{score:.2f}", *shown, sep="\t")
 
 
 def _own(label: Label) -> Label:
@@ -82,6 +118,8 @@ def _find(graph: mc.Graph, text: str) -> Label:
     for label in graph.labels:
         if str(_own(label)) == text:
             return label
+    if isinstance(graph, Hierarchy) and text in (names := graph.names or []):
+        return graph.labels[names.index(text)]
     raise ValueError(f"no node has the label {text!r}")
 
 

@@ -120,7 +120,7 @@ def _keys_and_rows(given: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
             f"text, or a file, not a {type(given).__name__}"
         )
     if not sparse.issparse(given) and any(isinstance(value, str) for value in given):
-        return keys, _from_texts(list(given), keys or range(len(given)))
+        return keys, from_texts(list(given), keys or range(len(given)))
     names = keys or (graph.labels if np.shape(given)[0] == graph.n_nodes else None)
     if np.ndim(given) == 1:
         given = np.reshape(given, (-1, 1))
@@ -155,7 +155,7 @@ def _from_columns(columns: Mapping[Label, list[Any]], keys: Sequence[Label] | No
     if texts:
         cells = zip(*(columns[name] for name in texts), strict=True)
         joined = [" ".join(x for x in row if isinstance(x, str)) for row in cells]
-        parts.append(_from_texts(joined, ()))
+        parts.append(from_texts(joined, ()))
     if numeric:
         table = np.array([columns[name] for name in numeric], object).T
         parts.append(_from_numbers(as_feature_table(table, keys, numeric)))
@@ -166,7 +166,7 @@ def _from_columns(columns: Mapping[Label, list[Any]], keys: Sequence[Label] | No
     )
 
 
-def _from_texts(texts: list[Any], keys: Sequence[Label]) -> Any:
+def from_texts(texts: list[Any], keys: Sequence[Label]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     for key, text in zip(keys, texts, strict=False):

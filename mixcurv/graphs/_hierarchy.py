@@ -1,6 +1,8 @@
 """Graphs whose edges lead from a child to a parent."""
 
+import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -8,8 +10,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from mixcurv._checks import check_choice, warn
+from mixcurv._kernels.cpu.ancestry import find_depths, gather_ancestors
 from mixcurv._labels import as_label_list, column_values, is_table, pair_ends, table_columns
 from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv.graphs._descriptions import from_texts, with_features
 from mixcurv.graphs._files.names import (
     blank_no_parents,
     find_child_and_parent,
@@ -37,6 +41,8 @@ class Hierarchy(Graph):
     (['animal'], ['mammal'], ['mammal', 'animal'])
     """
 
+    names: list[str] | None = None  #: :meta private:
+
     def __init__(
         self, labels: list[Label], children: Any, parents: Any, lengths: FloatArray | None = None
     ) -> None:
@@ -44,10 +50,10 @@ class Hierarchy(Graph):
             raise ValueError("the hierarchy has no nodes")
         shape = len(labels), len(labels)
         children, parents = np.asarray(children, np.int32), np.asarray(parents, np.int32)
-        links = csr_array((np.ones(len(children), bool), (children, parents)), shape)
+        links = csr_array((children != parents, (children, parents)), shape)
+        links.eliminate_zeros()
         _refuse_cycles(links, labels)
-        self.ancestor_links = _closure(links)
-        self.parent_links = links > links @ self.ancestor_links
+        self.depths, self.parent_links, self.ancestor_links = _closure(links)
         is_direct = self.parent_links[children, parents] if len(children) else []
         lengths = np.ones(len(children)) if lengths is None else lengths
         edges = children[is_direct], parents[is_direct], lengths[is_direct]
@@ -69,15 +75,63 @@ class Hierarchy(Graph):
 
     def ancestors(self, label: Label) -> list[Label]:
         """Give all a node's ancestors, each before its own."""
-        rows = self.ancestor_links[[self.index[label]]].indices
-        order = np.lexsort((rows, -np.diff(self.ancestor_links.indptr)[rows]))
-        return [self.labels[row] for row in rows[order]]
+        return self._by_depth(self.ancestor_links[[self.index[label]]].indices, -1)
+
+    def children(self, label: Label) -> list[Label]:
+        """Give a node's direct children."""
+        return [self.labels[row] for row in self._child_links[[self.index[label]]].indices]
+
+    def descendants(self, label: Label) -> list[Label]:
+        """Give all a node's descendants, each before its own."""
+        return self._by_depth(self.descendant_links[[self.index[label]]].indices, 1)
+
+    def depth(self, label: Label) -> int:
+        """Count the links on the longest way from a node to a root."""
+        return int(self.depths[self.index[label]])
+
+    def common_ancestors(self, a: Label, b: Label) -> list[Label]:
+        """Give the nodes that are, or lie above, both of these, the deepest first.
+
+        Examples
+        --------
+        >>> kinds = mc.hierarchies.as_hierarchy({"dog": "pet", "cat": "pet", "pet": "animal"})
+        >>> kinds.common_ancestors("dog", "cat"), kinds.common_ancestors("dog", "pet")
+        (['pet', 'animal'], ['pet', 'animal'])
+        """
+        lines = (np.r_[row, self.ancestor_links[[row]].indices] for row in self.index.rows([a, b]))
+        return self._by_depth(np.intersect1d(*lines), -1)
+
+    def _by_depth(self, rows: IntArray, sign: int) -> list[Label]:
+        return [self.labels[row] for row in rows[np.lexsort((rows, sign * self.depths[rows]))]]
+
+    @cached_property
+    def _child_links(self) -> csr_array:
+        return self.parent_links.T.tocsr()
+
+    @cached_property
+    def descendant_links(self) -> csr_array:
+        """:meta private:"""
+        return self.ancestor_links.T.tocsr()
+
+    @cached_property
+    def deepest_parents(self) -> IntArray:
+        """Each node's row of one, or −1. :meta private:"""
+        lower, upper = self.parent_links.tocoo().coords
+        found, order = np.full(self.n_nodes, -1), np.lexsort((-upper, self.depths[upper]))
+        found[lower[order]] = upper[order]  # the last of each node's stays
+        return found
+
+    @cached_property
+    def features(self) -> Any:
+        """Those of its names, unless it was given others. :meta private:"""
+        return self.names and from_texts(self.names, ())
 
     def rebuilt(self, rows: IntArray, source: Source) -> "Hierarchy":
         """:meta private:"""
         children, parents = self.parent_links[rows][:, rows].tocoo().coords
         lengths = source.adjacency[children, parents] if len(children) else None
         kept = Hierarchy([self.labels[row] for row in rows.tolist()], children, parents, lengths)
+        kept.names = self.names and [self.names[row] for row in rows.tolist()]
         kept.features = None if self.features is None else self.features[rows]
         return kept
 
@@ -86,6 +140,7 @@ class Hierarchy(Graph):
         children, parents = self.parent_links.tocoo().coords
         lengths = self.adjacency[children, parents] if len(children) else None
         grown = Hierarchy([*self.labels, *labels], children, parents, lengths)
+        grown.names = self.names and [*self.names, *[""] * len(labels)]
         grown.features = self.padded_features(len(labels))
         return grown
 
@@ -104,17 +159,28 @@ def _refuse_cycles(links: csr_array, labels: list[Label]) -> None:
     raise ValueError(f"a hierarchy has no cycle, but this one has {' → '.join(shown)}")
 
 
-def _closure(links: csr_array) -> csr_array:
-    reached, pairs, count = links, [], 0
-    while reached.nnz:
-        if (count := count + reached.nnz) > MAX_ANCESTOR_PAIRS:
-            raise ValueError(
-                f"the hierarchy has over {MAX_ANCESTOR_PAIRS:,} (node, ancestor) pairs, which is "
-                "the limit; embed it as a plain graph"
-            )
-        pairs.append(reached.tocoo().coords)
-        reached = reached @ links
-    return csr_array((np.ones(count, bool), np.hstack(pairs)), links.shape) if pairs else links
+def _closure(links: csr_array) -> tuple[IntArray, csr_array, csr_array]:
+    """Give the depths, the direct links and the links to all ancestors."""
+    count, downward = links.shape[0], links.T.tocsr()
+    order, depths = np.empty(count, np.int32), np.zeros(count, np.int64)
+    below = downward.indptr.astype(np.int64), downward.indices.astype(np.int32)
+    find_depths(*below, np.diff(links.indptr).astype(np.int64), order, depths)
+    order = np.argsort(depths, kind="stable").astype(np.int32)
+    ordered, rows = links[order][:, order].sorted_indices(), np.argsort(order)
+    starts, marks = np.zeros(count + 1, np.int64), np.full(count, -1, np.int32)
+    found = np.empty(min(count * (count - 1) // 2, MAX_ANCESTOR_PAIRS), np.int32)
+    above = ordered.indptr.astype(np.int64), ordered.indices.astype(np.int32)
+    if not gather_ancestors(*above, starts, found, marks, ordered.data):
+        raise ValueError(
+            f"the hierarchy has over {MAX_ANCESTOR_PAIRS:,} (node, ancestor) pairs, which is "
+            "the limit; embed it as a plain graph"
+        )
+    ordered.eliminate_zeros()
+    parts = np.ones(starts[-1], bool), found[: starts[-1]], starts.astype(np.int32)
+    direct, closure = (
+        x[rows][:, rows].sorted_indices() for x in (ordered, csr_array(parts, links.shape))
+    )
+    return depths, direct, closure
 
 
 def from_pairs(
@@ -139,7 +205,7 @@ def from_pairs(
     lower, upper = rows[rows[:, 0] != rows[:, 1]].T
     hierarchy = Hierarchy(as_label_list(index), lower, upper)
     n_roots, n_leaves = len(np.setdiff1d(upper, lower)), len(np.setdiff1d(lower, upper))
-    if n_roots > 1.5 * n_leaves:
+    if n_roots > 1.5 * n_leaves + 1:
         warn(
             f"the hierarchy has {n_roots:,} roots and only {n_leaves:,} leaves, so its arrows seem "
             f'to point the wrong way; if so, pass arrows="{"down" if arrows == "up" else "up"}"'
@@ -180,7 +246,12 @@ def _holds_distances(data: Any) -> bool:
     return cells.ndim == 2 and {*map(str, cells.diagonal())} <= {"0", "0.0"}
 
 
-def as_hierarchy(data: Any, *, arrows: Arrows = "up") -> Hierarchy:
+def as_hierarchy(data: Any, *, arrows: Arrows = "up", features: Any = None) -> Any:
+    found = _as_hierarchy(data, arrows=arrows)
+    return found if features is None else with_features(found, features)
+
+
+def _as_hierarchy(data: Any, *, arrows: Arrows = "up") -> Hierarchy:
     """Make a `Hierarchy` of (child, parent) pairs, a table, a directed graph or a linkage matrix.
 
     With ``arrows="down"``, pairs and arcs lead from parent to child. A table's columns may
@@ -195,6 +266,12 @@ def as_hierarchy(data: Any, *, arrows: Arrows = "up") -> Hierarchy:
     """
     if isinstance(data, Hierarchy):
         return data
+    if isinstance(data, str | os.PathLike):
+        import importlib
+
+        return importlib.import_module("mixcurv.graphs._readers").read_hierarchy(
+            data, arrows=arrows
+        )
     if hasattr(data, "is_directed") and data.is_directed():
         if hasattr(data, "get_edgelist"):  # igraph
             data = data.to_networkx(vertex_attr_hashable="name")

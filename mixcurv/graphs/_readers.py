@@ -8,7 +8,15 @@ from typing import Any
 from mixcurv._checks import check_choice, check_count
 from mixcurv._types import FilePath
 from mixcurv.graphs._edges import Weights
-from mixcurv.graphs._files import hierarchies, libraries, markup, matrix, newick, numbered
+from mixcurv.graphs._files import (
+    hierarchies,
+    libraries,
+    markup,
+    matrix,
+    newick,
+    numbered,
+    ontologies,
+)
 from mixcurv.graphs._files.columns import Columns, check_columns, konect_kind
 from mixcurv.graphs._files.edge_list import read_edge_list
 from mixcurv.graphs._files.features import looks_like_features, read_features
@@ -29,7 +37,7 @@ _READERS: dict[str, Callable[[Request], Reading]] = {
     "mtx": libraries.read_matrix_market,
     "newick": newick.read_tree,
     "npy": libraries.read_npy,
-    "obo": hierarchies.read_obo,
+    **dict.fromkeys(("obo", "obo-json", "owl"), ontologies.read_ontology),
     "pajek": numbered.read_pajek,
 }
 FORMATS = (*_TABLE_FORMATS, *_READERS)
@@ -146,6 +154,7 @@ def read_hierarchy(
     *,
     arrows: Arrows = "up",
     names: bool = False,
+    relations: str | Sequence[str] | None = None,
     columns: Columns = None,
     header: bool | None = None,
     skip: int = 0,
@@ -180,13 +189,13 @@ def read_hierarchy(
     """
     request = Request(
         Path(path).expanduser(), columns=columns, header=header, skip=skip, delimiter=delimiter,
-        comments=comments, encoding=encoding,
+        comments=comments, encoding=encoding, names=names, relations=relations,
     )  # fmt: skip
     _check_options(request)
     check_choice("arrows", arrows, ("up", "down"))
     readers: dict[Any, Callable[[], Any]] = {
         _read_table: lambda: hierarchies.read_parent_table(request, arrows),
-        hierarchies.read_obo: lambda: hierarchies.read_obo(request, names),
+        ontologies.read_ontology: lambda: ontologies.read_ontology(request),
         newick.read_tree: lambda: hierarchies.read_rooted_tree(request),
     }
     try:

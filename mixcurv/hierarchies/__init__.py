@@ -3,7 +3,7 @@
 from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._readers import read_hierarchy as read
 from mixcurv.hierarchies._newick import to_newick
-from mixcurv.hierarchies._queries import depths, evaluate, is_a, parents
+from mixcurv.hierarchies._queries import depths, evaluate, is_a, parents, similar
 from mixcurv.models.hierarchy import HierarchyScores
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "is_a",
     "parents",
     "read",
+    "similar",
     "to_newick",
 ]

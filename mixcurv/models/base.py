@@ -1,7 +1,7 @@
 """Points whose distances are the data's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,6 +24,7 @@ class Model:
     name: ClassVar[str] = ""  # of the values, in a saved file
     column: ClassVar[str] = ""  # and in a table, if they are of use there
     keeps_distances: ClassVar[bool] = True
+    square_fields: ClassVar[tuple[str, ...]] = ()  # that have a column for each node too
 
     values: FloatArray = field(default_factory=lambda: np.empty(0))  # one for each node, or none
 
@@ -65,24 +66,33 @@ class Model:
                 found[name].check_format()
             elif key in arrays:
                 found[name] = arrays[key][()]
-            if name in found and found[name].shape[:1] not in ((), (count,)):
+            axes = np.shape(found.get(name, 0))[: 1 + (name in cls.square_fields)]
+            if set(axes) - {count}:
                 raise ValueError(f"{key} must have a row for each label")
         return cls(values.copy(), **found)
 
     def of_rows(self, rows: IntArray) -> Self:
-        return self._with_values(self.values[rows]) if self.name else self
+        """Choose among the values of a model that holds nothing else for each node."""
+        return replace(self, values=self.values[rows]) if self.name else self
 
     def extended(self, new: "Model", count: int) -> Self:
         """Add ``count`` nodes. If another kind of model placed them, they get a typical value."""
         if not self.name:
             return self
         values = new.values if new.name == self.name else np.full(count, np.median(self.values))
-        return self._with_values(np.r_[self.values, values])
+        total, rest = len(self.values) + count, {}
+        for name in [one.name for one in fields(self)][1:]:
+            if np.ndim(table := getattr(self, name)) or issparse(table):
+                rest[name] = _padded(table, total, name in self.square_fields)
+        return replace(self, values=np.r_[self.values, values], **rest)
 
-    def _with_values(self, values: FloatArray) -> Self:
-        """What was kept of the data goes with the old rows, and is left behind."""
-        kept = {name: value for name, value in vars(self).items() if np.isscalar(value)}
-        return type(self)(values, **kept)
+
+def _padded(table: Any, count: int, is_square: bool) -> Any:
+    if not issparse(table):
+        return np.pad(table, [(0, count - len(table))] + [(0, 0)] * (table.ndim - 1))
+    table = table.copy()
+    table.resize(count, count if is_square else table.shape[1])
+    return table
 
 
 class Ranked(Model):

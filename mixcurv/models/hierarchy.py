@@ -1,6 +1,7 @@
 """Points and horizons that say which nodes are whose ancestors."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -8,19 +9,22 @@ from scipy.sparse import csr_array, vstack
 from mixcurv._kernels.backend import Backend, select_backend, spans
 from mixcurv._labels import covering_rows
 from mixcurv._result import Result
-from mixcurv._types import BoolArray, FloatArray, IntArray
+from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.models.base import Model
 
 _BLOCK_PAIRS = 2**21
-_STRANGERS = 10
 _DEPTH_WORTH = 2.5  # a horizon grows with depth, which says more of a parent than nearness does
 
 
 @dataclass(frozen=True)
 class HierarchyScores:
-    """What `evaluate` found. The last two are None unless the fit was of ``"hierarchy"``.
+    """What `evaluate` found.
+
+    All are of the points and horizons alone, never of the links that a result keeps.
+
+    The last two are None unless the fit was of ``"hierarchy"``.
 
     Attributes
     ----------
@@ -29,9 +33,9 @@ class HierarchyScores:
     map : float
         The mean over nodes of the average precision of their ancestors among all other nodes.
     f1 : float or None
-        Of `is_a`, on every true pair and ten false ones for each: its reverse, and nine random.
+        Over all ordered pairs, of taking whatever lies within a node's horizon for its ancestors.
     parent_accuracy : float or None
-        The share of nodes for which `parents` gives one of their parents, or None for a root.
+        The share of nodes whose parent, or lack of one, can be guessed from the horizons.
     """
 
     mean_rank: float
@@ -44,8 +48,9 @@ class HierarchyScores:
         return f"HierarchyScores({', '.join(found)})"
 
 
-def rank_ancestors(result: Result, truth: Hierarchy, backend: Backend) -> HierarchyScores:
-    """Give the scores that need only distances."""
+def rank_ancestors(
+    result: Result, truth: Hierarchy, backend: Backend, horizons: FloatArray | None = None
+) -> HierarchyScores:
     above, count, rows = (
         truth.ancestor_links,
         truth.n_nodes,
@@ -54,6 +59,7 @@ def rank_ancestors(result: Result, truth: Hierarchy, backend: Backend) -> Hierar
     if not above.nnz:
         raise ValueError("there is nothing to score: no node has an ancestor")
     ranks, precisions = np.empty(above.nnz), np.empty(above.nnz)
+    hits, claims = np.zeros(count), np.zeros(count)
     is_other = np.isin(np.arange(len(result.labels)), rows)
 
     def rank(part: slice) -> None:
@@ -62,21 +68,36 @@ def rank_ancestors(result: Result, truth: Hierarchy, backend: Backend) -> Hierar
             ancestors = rows[above.indices[own]]
             wanted = np.sort(apart[ancestors])
             apart[ancestors] = apart[rows[node]] = np.inf
-            near = np.flatnonzero(apart <= wanted.max(initial=-1))
-            intruders = np.searchsorted(np.sort(apart[near[is_other[near]]]), wanted, "right")
+            horizon = 0.0 if horizons is None else horizons[rows[node]]
+            near = np.flatnonzero(apart <= wanted.max(initial=horizon))
+            others = np.sort(apart[near[is_other[near]]])
+            hits[node] = np.searchsorted(wanted, horizon)
+            claims[node] = hits[node] + np.searchsorted(others, horizon)
+            intruders = np.searchsorted(others, wanted, "right")
             found = np.arange(1, len(wanted) + 1)
             ranks[own], precisions[own] = 1 + intruders, found / (found + intruders) / len(wanted)
 
     backend.map(rank, spans(count, _BLOCK_PAIRS // count))
     mean_precision = precisions.sum() / np.count_nonzero(np.diff(above.indptr))
-    return HierarchyScores(float(ranks.mean()), float(mean_precision), None, None)
+    f1 = None if horizons is None else float(2 * hits.sum() / (claims.sum() + above.nnz))
+    return HierarchyScores(float(ranks.mean()), float(mean_precision), f1, None)
 
 
+@dataclass(frozen=True, eq=False)
 class Horizons(Model):
-    """A node's ancestors lie within its horizon."""
+    """A node's ancestors lie within its horizon, or nearly all of them."""
 
     name, column = "horizons", "horizon"
     keeps_distances = False
+    square_fields = ("parents",)
+
+    parents: Any = None  # the direct links, which files of format 2 lack
+
+    def known(self, result: Result) -> Hierarchy | None:
+        """Give the hierarchy that was fitted."""
+        if self.parents is not None and "_known" not in vars(self):
+            vars(self)["_known"] = Hierarchy(result.labels, *self.parents.nonzero())
+        return vars(self).get("_known")
 
     def pair_scores(self, a: IntArray, b: IntArray, distances: FloatArray) -> FloatArray:
         odds = self.values[a] - distances
@@ -113,22 +134,12 @@ class Horizons(Model):
 
     def scores(self, result: Result, graph: Graph, backend: Backend) -> HierarchyScores:
         truth = as_hierarchy(graph)
-        ranks, above = rank_ancestors(result, truth, backend), truth.ancestor_links
+        ranks, above = rank_ancestors(result, truth, backend, self.values), truth.ancestor_links
         count, rows = truth.n_nodes, covering_rows(result.labels, truth.labels)
-
-        def is_a(lower: IntArray, upper: IntArray) -> BoolArray:
-            return self._odds(result, rows[lower], rows[upper]) > 0
-
-        lower, upper = above.tocoo().coords
-        hits = is_a(lower, upper).sum()
-        errors = len(lower) - hits + is_a(upper, lower).sum()
-        for others in np.random.default_rng(0).integers(count, size=(_STRANGERS - 1, len(lower))):
-            errors += (is_a(lower, others) & ~above[lower, others]).sum()
         guesses, (children, true) = (
             self.parent_rows(result)[rows],
             truth.parent_links.tocoo().coords,
         )
         n_right = (guesses[children] == rows[true]).sum()
         n_right += ((guesses < 0) & (np.diff(above.indptr) == 0)).sum()
-        f1 = float(2 * hits / (2 * hits + errors))
-        return replace(ranks, f1=f1, parent_accuracy=float(n_right / count))
+        return replace(ranks, parent_accuracy=float(n_right / count))

@@ -53,12 +53,16 @@ class Biases(Model):
     name = column = "bias"
     keeps_distances = False
 
+    square_fields = ("corrections",)
+
     steepness: float = 1.0
     sides: Any = None  # two nodes of one side are never linked
     sending: Any = None  # of a
     receiving: Any = None  # of b
     features: Any = None  # the product of their rows
+    emphasis: Any = None  # a's multiple of that product
     corrections: Any = None  # sparse, and only where links have a direction
+    is_hierarchy: bool = False
 
     def _own(self, rows: IntArray, offsets: Any) -> FloatArray:
         return self.values[rows] + (0 if offsets is None else offsets[rows])
@@ -70,7 +74,9 @@ class Biases(Model):
             self._own(a, self.sending) + self._own(b, self.receiving) - self.steepness * distances
         )
         if self.features is not None:
-            odds += products(self.features, a, b)
+            odds += products(self.features, a, b) * (
+                1 if self.emphasis is None else self.emphasis[a]
+            )
         if self.corrections is not None and len(a):
             odds += self.corrections[a, b]
         return (
@@ -90,7 +96,8 @@ class Biases(Model):
             odds += self._own(a, self.sending)[:, None]
             if others is not None:
                 likeness = features[a] @ others
-                odds += likeness.toarray() if issparse(likeness) else likeness
+                likeness = likeness.toarray() if issparse(likeness) else likeness
+                odds += likeness * (1 if self.emphasis is None else self.emphasis[a, None])
             if corrections is not None:
                 cells = corrections[a].tocoo()
                 odds[cells.coords] += cells.data
@@ -99,6 +106,12 @@ class Biases(Model):
             return odds
 
         return score
+
+    def check_data(self, graph: Graph) -> None:
+        if self.corrections is not None and graph.arrows is None:
+            raise ValueError(
+                "the fit had arrows, and the data has none; read it with directed=True"
+            )
 
     def reaches(self) -> FloatArray:
         """Give the most that each node adds by itself to the log-odds of a pair."""

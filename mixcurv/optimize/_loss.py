@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixcurv._kernels.losses import Term
-from mixcurv._types import FloatArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
 
@@ -34,7 +34,6 @@ class Sampling(NamedTuple):
     sources: int = BATCH  # of those rows
     strangers: int = 0  # nodes of any component, at unknown distances
     is_outline: bool = False  # whether the rows only show the overall shape, so that a few will do
-    is_across: bool = False  # whether, in a graph with two sides, strangers are of the other
 
 
 class Sizes(NamedTuple):
@@ -55,6 +54,12 @@ def table_rows(n_nodes: int, steps: int = 10**9) -> int:
     return min(n_nodes if n_nodes <= _COMPLETE_NODES else rows, useful)
 
 
+def crowd_weights(crowds: IntArray) -> FloatArray:
+    """Give for how many nodes a stranger of each crowd stands, beside one drawn from all."""
+    sizes = np.bincount(crowds)
+    return sizes / sizes.mean()
+
+
 def geometric(first: float, last: float, progress: FloatArray) -> FloatArray:
     return first * (last / first) ** progress
 
@@ -67,6 +72,10 @@ class Loss:
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         return Sampling(table_rows(n_nodes, steps))
+
+    def crowds(self, graph: Graph) -> tuple[IntArray, BoolArray]:
+        """Give each node's crowd, and which crowds meet. Each gives as many strangers a step."""
+        return np.zeros(graph.n_nodes, np.int64), np.ones((1, 1), bool)
 
     def unit(self, graph: Graph, mean_distance: float) -> float:
         """Give the length in the result that stands for the data's mean distance."""

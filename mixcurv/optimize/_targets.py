@@ -20,7 +20,16 @@ from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._sources import Matrix
 from mixcurv.optimize._landmarks import LANDMARKS, SAMPLE, Landmarks, Look, find_landmarks
-from mixcurv.optimize._loss import FEW, GROUP, DistanceLoss, Loss, Sampling, Sizes, table_rows
+from mixcurv.optimize._loss import (
+    FEW,
+    GROUP,
+    DistanceLoss,
+    Loss,
+    Sampling,
+    Sizes,
+    crowd_weights,
+    table_rows,
+)
 from mixcurv.optimize._neighborhoods import MAX_INVERSE, Listing
 
 _BLOCK_ENTRIES, _QUICK_EDGES = 2**21, 2**18
@@ -74,6 +83,7 @@ class Targets:
         order = np.random.default_rng([seed, 0]).permutation(graph.n_nodes)
         if anchors is not None:
             order = order[np.argsort(~anchors[order], kind="stable")]
+        self.moving = np.arange(graph.n_nodes) if moving is None else moving
         self._is_anchored = anchors is not None
         self._columns: Any = slice(graph.n_nodes) if moving is None else moving
         self._members = order[np.argsort(labels[order], kind="stable")]
@@ -88,10 +98,9 @@ class Targets:
             self.listed = ListedPairs(near.offsets, near.partners, near.values, n_partners)
         kernels = backend.kernels("training")
         # A last row for each crowd of strangers marks who meets them, and for how many they stand.
-        self._crowds, meets = [np.arange(graph.n_nodes)], np.ones((1, graph.n_nodes))
-        if sampling.is_across and (sides := graph.sides) is not None:
-            self._crowds = [np.flatnonzero(~sides), np.flatnonzero(sides)]
-            meets = 2 * np.array([sides * (1 - sides.mean()), ~sides * sides.mean()])
+        crowds, do_meet = loss.crowds(graph)
+        self._crowds = [np.flatnonzero(crowds == crowd) for crowd in range(len(do_meet))]
+        meets = do_meet[:, crowds] * crowd_weights(crowds)[:, None]
         self.table = kernels.DistanceTable(
             self.n_rows + len(meets), graph.n_nodes, len(self._sizes)
         )

@@ -1,5 +1,6 @@
 """What a picture is of: points that were fitted, a construction's sketch, or a hierarchy."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, TypeAlias
@@ -14,7 +15,7 @@ from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._edges import SIDES, Weights
-from mixcurv.graphs._hierarchy import Hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.models import Horizons
 from mixcurv.plot._trees import PlaneTree, fan_evenly, lay_out
@@ -87,15 +88,24 @@ class Subject:
 def choose_subject(
     result: Drawable, data: GraphLike | None, center: Label | None, *, wants_points: bool
 ) -> Subject:
+    if isinstance(result, str | os.PathLike):
+        result = as_hierarchy(result)
     if isinstance(result, Hierarchy):
         if data is not None and data is not result:
             raise ValueError("a hierarchy is drawn from its own links; pass no data with it")
         return _laid_out(result, result.labels, center)
-    graph = read_edges(data)
+    is_ancestry = isinstance(getattr(result, "model", None), Horizons)
+    graph = (
+        as_hierarchy(data)
+        if is_ancestry and isinstance(data, str | os.PathLike)
+        else read_edges(data)
+    )
     if isinstance(result, Construction):
         return _sketched(result, graph, _root(graph) if center is None else center)
     embedding = as_embedding(result)
     if isinstance(embedding.model, Horizons):
+        if graph is None and not wants_points:
+            graph = embedding.model.known(embedding)
         # Such a fit answers questions, and no projection of it can be read.
         if isinstance(graph, Hierarchy) and graph.n_nodes == len(embedding) and not wants_points:
             return _laid_out(graph, embedding.labels, center)

@@ -104,10 +104,8 @@ def lay_out(hierarchy: Hierarchy) -> PlaneTree:
 
 def _spanning_tree(hierarchy: Hierarchy) -> tuple[IntArray, IntArray]:
     """Hang each node from its most particular parent, and several roots from a nameless one."""
-    count, (lower, upper) = hierarchy.n_nodes, hierarchy.parent_links.tocoo().coords
-    order = np.argsort(np.diff(hierarchy.ancestor_links.indptr)[upper], kind="stable")
-    chosen = np.full(count, count)
-    chosen[lower[order]] = upper[order]
+    count = hierarchy.n_nodes
+    chosen = hierarchy.deepest_parents % (count + 1)
     roots = np.flatnonzero(chosen == count)
     downward = csr_array((np.ones(count), (chosen, np.arange(count))), (count + 1, count + 1))
     top = roots[0] if len(roots) == 1 else count

@@ -14,8 +14,8 @@ from mixcurv._kernels.cpu.pairwise import pairwise_distances
 from mixcurv._kernels.lanes import WIDTH
 from mixcurv._kernels.manifold import L2
 from mixcurv._progress import progress_bar
+from mixcurv._search.neighbors import search
 from mixcurv._types import FloatArray, IntArray, Seed
-from mixcurv.statistics._neighbors import search
 
 # Rounds end when one lowers the inertia by less than this share: enough to rank the restarts,
 # and then enough to settle the best of them.

@@ -16,7 +16,7 @@ from mixcurv.statistics._ranking import Ranking
 _SAMPLES, _SAMPLED_PAIRS = (4, 64), 2**22  # pairs of neighbours for each edge, and for all
 _NEARNESS_WORTH = 0.002  # of a usual edge, in units of resource allocation
 _ODDS_WORTH, _ODDS_DEGREE = 0.5, 10  # the second is how many other edges earn half that
-_ONLY_EDGE = 3.0  # nothing can speak against a node's only edge
+_ONLY_EDGE, _ONLY_PARENT = 3.0, 5.0  # little can speak against such a link
 
 
 def doubtful_links(
@@ -26,7 +26,7 @@ def doubtful_links(
 
     A fit has seen each edge, and so believes in it. The score asks instead whether its ends share
     neighbours, and how near their *other* neighbours lie to each other. It is for ranking, and is
-    no probability.
+    no probability. In a hierarchy, names and the other parents of relatives count.
 
     Examples
     --------
@@ -51,6 +51,9 @@ def _other_neighbors(edges: csr_array, nodes: IntArray, but: IntArray, rng: Gene
 
 
 def _support(ranking: Ranking, a: IntArray, b: IntArray) -> FloatArray:
+    if ranking.model.is_hierarchy:  # whose scores leave each link itself out of their counts
+        is_only = np.diff(ranking.graph.arrows.indptr)[a] == 1
+        return ranking.scores(a, b) + _ONLY_PARENT * is_only
     edges, rng = pattern(ranking.graph.adjacency), np.random.default_rng(0)
     degrees, nearness = np.diff(edges.indptr), np.full(len(a), -np.inf)
     for _ in range(np.clip(_SAMPLED_PAIRS // len(a), *_SAMPLES)):

@@ -15,7 +15,7 @@ from mixcurv.geometry._frames import factor_columns, unit_coordinates
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._graph import require_edges
-from mixcurv.graphs._hierarchy import Hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._sources.edges import pattern
 from mixcurv.models import Biases
 
@@ -33,14 +33,12 @@ class Ranking:
     """A result beside its data. Nodes are numbered as in the data."""
 
     def __init__(self, result: ResultLike, data: GraphLike, purpose: str) -> None:
-        self.points, self.graph = as_result(result, data), as_graph(data)
-        graph, self.model = self.graph, link_model(self.points)
+        self.points = as_result(result, data)
+        self.model = link_model(self.points)
+        self.graph = graph = as_hierarchy(data) if self.model.is_hierarchy else as_graph(data)
         require_edges(graph, purpose)
         self.rows = covering_rows(result.labels, graph.labels)
-        if self.model.corrections is not None and graph.arrows is None:
-            raise ValueError(
-                "the fit had arrows, and the data has none; read it with directed=True"
-            )
+        self.model.check_data(graph)
         self.is_directed, sides = graph.arrows is not None, graph.sides
         if sides is None and self.model.sides is not None:
             sides = self.model.sides[self.rows]
@@ -48,7 +46,7 @@ class Ranking:
         self.sides = np.zeros(graph.n_nodes, bool) if sides is None else sides
         self.is_closed = graph.arrows if self.is_directed else pattern(graph.adjacency)
         if isinstance(graph, Hierarchy):
-            self.is_closed = graph.ancestor_links + graph.ancestor_links.T
+            self.is_closed = graph.ancestor_links + graph.descendant_links
 
     def distances(self, a: IntArray, b: IntArray) -> FloatArray:
         a, b, parts = self.rows[a], self.rows[b], spans(len(a), _BLOCK_PAIRS // 128)

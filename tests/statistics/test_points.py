@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import mixcurv as mc
+from mixcurv._search import boxes as _boxes
+from mixcurv._search import neighbors as _neighbors
 from mixcurv.statistics import (
-    _boxes,
     _clusters,
-    _neighbors,
     k_means,
     nearest_neighbors,
     principal_geodesics,

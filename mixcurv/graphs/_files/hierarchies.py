@@ -1,39 +1,16 @@
-"""Files that hold a hierarchy: tables of children and parents, OBO and Newick."""
-
-import io
+"""Files that hold a hierarchy: tables of children and parents, and Newick."""
 
 import numpy as np
 
 from mixcurv._checks import warn
-from mixcurv._labels import pair_ends
 from mixcurv.graphs._files.columns import Layout, find_column, find_header
 from mixcurv.graphs._files.edge_list import doubt_first_edge, gather_edges
-from mixcurv.graphs._files.libraries import parsing
 from mixcurv.graphs._files.names import find_child_and_parent, find_ends
 from mixcurv.graphs._files.newick import read_branches
 from mixcurv.graphs._files.numbers import brief, is_number
-from mixcurv.graphs._files.request import Reading, Request, names_or_ids
+from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import read_table
 from mixcurv.graphs._hierarchy import Arrows, Hierarchy, from_pairs
-
-
-def read_obo(request: Request, names: bool = False) -> Reading:
-    """Read the is-a links between terms that are not obsolete."""
-    import obonet
-
-    # The library logs a complaint if an ontology has no name.
-    text = request.text if "\nontology:" in request.text else f"ontology: none\n{request.text}"
-    with parsing("OBO"):
-        network = obonet.read_obo(io.StringIO(text))
-    links = [(child, parent) for child, parent, kind in network.edges if kind == "is_a"]
-    if not links:
-        raise ValueError("cannot be read as OBO: no term has an is_a line")
-    hierarchy = from_pairs(*pair_ends(links), "up", known=network)
-    if names:
-        given = [network.nodes[term].get("name") for term in hierarchy.labels]
-        full = [f"{name} ({term})" for name, term in zip(given, hierarchy.labels, strict=True)]
-        hierarchy.labels = names_or_ids(given, full)
-    return Reading(hierarchy, "OBO")
 
 
 def read_rooted_tree(request: Request) -> Reading:

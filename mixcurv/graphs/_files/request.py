@@ -54,6 +54,8 @@ class Request:
     comments: str | None = None
     encoding: str | None = None
     leaves_only: bool = False
+    names: bool = False
+    relations: str | Sequence[str] | None = None
     set_aside: str | None = None  # a column of a table of features that is none of them
 
     @property

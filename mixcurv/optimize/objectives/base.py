@@ -49,6 +49,10 @@ class Objective(Loss):
         """Make a graph of the caller's data, or refuse them."""
         return as_graph(data)
 
+    def grown(self, old: Embedding, data: GraphLike) -> GraphLike:
+        """Give the data from which to add nodes to a result, or refuse them."""
+        return data
+
     def suited_to(self, graph: Graph) -> "Objective":
         """Give its form for this kind of source."""
         return self

@@ -1,6 +1,5 @@
 """A likelihood of each node's ancestors."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -15,11 +14,12 @@ from mixcurv._kernels.backend import spans
 from mixcurv._kernels.losses import Ancestry
 from mixcurv._kernels.manifold import HYPERBOLIC, SPHERICAL
 from mixcurv._kernels.trainer import STRANGER, Plan
+from mixcurv._labels import LabelIndex
+from mixcurv._search.neighbors import find_neighbors
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
-from mixcurv.graphs._readers import read_hierarchy
 from mixcurv.graphs._sources.edges import random_steps
 from mixcurv.models import Horizons
 from mixcurv.models.links import log_loss, sampled_odds
@@ -32,41 +32,60 @@ from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
 from mixcurv.optimize.objectives.likelihood import Likelihood, odds_of
 
-_RIVALS = 16
+_RIVALS, _NEAR_PAIRS = 16, 2**23
+_WORK, _STEPS, _STRANGERS = 1.8e8, (1000, 4000), 32  # the first is steps times nodes
+_FACTOR_DIM, _MOST_FACTORS = 3, 3
 _WEDGE_DEPTH = 1.6  # at 1, a wedge of any size would be as wide as it is at the root
-_PLANAR_RATE = 0.04
-_UNIT, _HORIZON_START, _MARGIN = 20.0, 5.0, 0.01  # log-odds
-_LEAF_STEP, _SHORTENING = 0.37, 0.12  # a link above s nodes starts s to this power times shorter
+_PLANAR_RATE = 0.018
+_UNIT, _HORIZON_START, _MARGIN = 20.0, 1.0, 0.5  # log-odds
+_LEAF_STEP, _SHORTENING = 0.4, 0.12  # a link above s nodes starts s to this power times shorter
 
 
 class AncestorOdds(Likelihood):
     model, data = Horizons, Hierarchy
     learns_curvature = True
-    radii = 0.12, 0.5, 0.5
+    radii = 0.08, 0.5, 0.5
 
     def read(self, data: Any) -> Hierarchy:
         """Give every link length 1, since lengths say nothing of is-a."""
-        found = read_hierarchy(data) if isinstance(data, str | os.PathLike) else as_hierarchy(data)
+        found = as_hierarchy(data)
         if (found.adjacency.data == 1).all():
             return found
         return Hierarchy(found.labels, *found.parent_links.tocoo().coords)
+
+    def grown(self, old: Embedding, data: Any) -> Hierarchy:
+        """Data that lack some old nodes are taken to add to the old links."""
+        new = as_hierarchy(data)
+        known = old.model.known(old) if isinstance(old.model, Horizons) else None
+        if known is None or all(label in new.index for label in old.labels):
+            return new
+        index = LabelIndex(list(dict.fromkeys([*old.labels, *new.labels])))
+        links = (index.rows(x.labels)[np.array(x.parent_links.nonzero())] for x in (known, new))
+        return Hierarchy(list(index), *np.hstack(list(links)))
 
     def contents(self, graph: Graph) -> list[tuple[Any, ...]]:
         parents = as_hierarchy(graph).parent_links
         return [*super().contents(graph), (parents.indptr, parents.indices)]
 
     def signature(self, dim: int | None) -> str:
-        return f"H{dim or 10}"
+        """Several parents need several factors, and each factor needs room."""
+        dim = dim or 10
+        count = int(np.clip(dim // _FACTOR_DIM, 1, _MOST_FACTORS))
+        return "x".join(f"H{(dim + at) // count}" for at in reversed(range(count)))
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         """No step needs a path. Only a search does, to screen its candidates."""
-        return super().sampling(n_nodes, steps)._replace(rows=min(n_nodes, 128), sources=0)
+        return (
+            super()
+            .sampling(n_nodes, steps)
+            ._replace(rows=min(n_nodes, 128), sources=0, strangers=_STRANGERS)
+        )
 
     def steps(self, n_nodes: int, largest: int) -> int:
-        return 4000
+        return int(np.clip(round(_WORK / n_nodes, -2), *_STEPS))
 
     def rate_share(self, n_nodes: int) -> float:
-        return 0.8
+        return 1.8
 
     def unit(self, graph: Graph, mean_distance: float) -> float:
         return _UNIT
@@ -75,7 +94,7 @@ class AncestorOdds(Likelihood):
         return _find_ancestors(listing)
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Ancestry:
-        cap, rate = geometric(0.008, 0.02, progress), 0.05 * (1 - progress)
+        cap, rate = geometric(0.004, 0.03, progress), 0.12 * (1 - progress)
         return Ancestry(sizes.listed_weight, sizes.stranger_weight, sizes.unit, cap, rate)
 
     def start(
@@ -94,13 +113,28 @@ class AncestorOdds(Likelihood):
         return self.start(targets, settings, landmarks.space, landmarks.radii, True)
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Horizons:
-        """Put a horizon just past each node's furthest ancestor. The learned one is less exact."""
-        lower, upper = as_hierarchy(targets.graph).ancestor_links.tocoo().coords
-        horizons = np.zeros(len(placed))
-        for part in spans(len(lower), 2**16):
-            apart = placed.pair_distances(lower[part], upper[part])
-            np.maximum.at(horizons, lower[part], apart + _MARGIN)
+        """Put each horizon where it errs least, as the learned one does only roughly."""
+        above, horizons = as_hierarchy(targets.graph).ancestor_links, np.zeros(len(placed))
+        # Past twice as many nodes as it has ancestors, a horizon holds more others than those.
+        counts = np.diff(above.indptr)[targets.moving]
+        sizes = np.minimum(2 ** np.ceil(np.log2(np.maximum(2 * counts, 16))), len(placed) - 1)
+        for size in np.unique(sizes[counts > 0]).astype(int).tolist():
+            group = targets.moving[(sizes == size) & (counts > 0)]
+            for part in spans(len(group), _NEAR_PAIRS // size):
+                rows = group[part]
+                near, apart = find_neighbors(
+                    targets.backend, placed, placed.points[rows], size, rows
+                )
+                gains = np.where(above[rows.repeat(size), near.ravel()], 1, -1).reshape(near.shape)
+                best = size - 1 - gains.cumsum(axis=1)[:, ::-1].argmax(axis=1)
+                ends = np.take_along_axis(
+                    np.c_[apart, apart[:, -1] + _MARGIN], np.c_[best, best + 1], 1
+                )
+                horizons[rows] = np.minimum(ends.mean(axis=1), ends[:, 0] + _MARGIN)
         return Horizons(horizons)
+
+    def completed(self, result: Embedding, graph: Graph) -> Horizons:
+        return Horizons(result.model.values, as_hierarchy(graph).parent_links)
 
     def thresholds(self, values: FloatArray, unit: float) -> FloatArray:
         return odds_of(values)
@@ -118,7 +152,7 @@ class AncestorOdds(Likelihood):
         within = (apart <= (above * apart).max(axis=1).toarray()[:, None]).sum(axis=1) - 1
         if (share := np.mean(within > 2 * above.sum(axis=1))) > 0.5:
             warn(
-                f"for {share:.0%} of the nodes, most of what is_a takes for an ancestor is none; "
+                f"for {share:.0%} of the nodes, the points put more others than ancestors nearest; "
                 f"{space.signature} has too little room, so add dimensions or hyperbolic factors"
             )
 
@@ -135,7 +169,7 @@ def _find_ancestors(listing: Listing) -> Neighborhoods:
     nodes, rivals = nodes[has_branch], random_steps(branches, forks[has_branch], rng)
     listed = above + csr_array((nodes != rivals, (nodes, rivals)), above.shape)
     thresholds, counts = np.full(n_nodes, np.exp(_HORIZON_START)), np.diff(above.indptr)
-    return Neighborhoods.of(above, thresholds, 1 / np.maximum(counts, 1), listed * STRANGER)
+    return Neighborhoods.of(above, thresholds, 1 / np.maximum(counts, 1) ** 0.5, listed * STRANGER)
 
 
 def _grow_from_roots(

@@ -13,10 +13,11 @@ from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.losses import Links
 from mixcurv._kernels.manifold import FLAT
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
 from mixcurv.graphs._sources import Edges
 from mixcurv.models import Biases, Model
 from mixcurv.models.links import log_loss, sampled_odds
@@ -27,6 +28,7 @@ from mixcurv.optimize._link_terms import with_terms
 from mixcurv.optimize._loss import DistanceLoss, Sampling, Sizes
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
 from mixcurv.optimize._packing import pack_components
+from mixcurv.optimize._parent_terms import with_parent_terms
 from mixcurv.optimize._settings import DEFAULT_RATES, Settings
 from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
@@ -106,7 +108,12 @@ class LinkOdds(Likelihood):
 
     def sampling(self, n_nodes: int, steps: int) -> Sampling:
         """Paths give only the start."""
-        return super().sampling(n_nodes, steps)._replace(sources=0, is_across=True)
+        return super().sampling(n_nodes, steps)._replace(sources=0)
+
+    def crowds(self, graph: Graph) -> tuple[IntArray, BoolArray]:
+        if graph.sides is None:
+            return super().crowds(graph)
+        return graph.sides.astype(np.int64), ~np.eye(2, dtype=bool)
 
     def rate_share(self, n_nodes: int) -> float:
         return _RATE_SHARE
@@ -181,7 +188,21 @@ class LinkOdds(Likelihood):
         return Biases(np.log(thresholds), self.steepness)
 
     def completed(self, result: Embedding, graph: Graph) -> Model:
-        return with_terms(Biases(result.model.values, self.steepness), result, graph)
+        model = Biases(result.model.values, self.steepness)
+        if isinstance(graph, Hierarchy):
+            return with_parent_terms(model, graph)
+        return with_terms(model, result, graph)
+
+    def grown(self, old: Embedding, data: GraphLike) -> Graph:
+        is_hierarchy = isinstance(old.model, Biases) and old.model.is_hierarchy
+        graph = as_hierarchy(data) if is_hierarchy else as_graph(data)
+        if isinstance(old.model, Biases):
+            old.model.check_data(graph)
+            if (old.model.features is None) != (graph.features is None):
+                raise ValueError("the fit and the grown graph must both have features=, or neither")
+            if old.model.sides is not None and graph.sides is None:
+                raise ValueError("the fit had two sides; read the grown graph with bipartite=True")
+        return graph
 
     def thresholds(self, values: FloatArray, unit: float) -> FloatArray:
         return odds_of(values)

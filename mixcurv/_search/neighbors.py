@@ -12,9 +12,9 @@ from mixcurv._embedding import Embedding, check_embedding
 from mixcurv._kernels.backend import Backend, select_backend, spans
 from mixcurv._kernels.cpu.neighbors import select_least
 from mixcurv._kernels.manifold import METRIC_CODES, Layout
+from mixcurv._search.boxes import BoxIndex
 from mixcurv._types import Device, FloatArray, IntArray, Label
 from mixcurv.geometry._rows import as_points
-from mixcurv.statistics._boxes import BoxIndex
 
 _BLOCK_PAIRS = {"cpu": 2**18, "cuda": 2**24}  # a core's cache, or enough to repay a transfer
 _LEAST_ROWS = 64  # over which the cost of laying out the targets is spread,
@@ -155,7 +155,18 @@ def nearest_neighbors(
     if check_count("k", k) > available:
         raise ValueError(f"k is {k:,}, but there are only {available:,} points to choose from")
     require_memory(16.0 * len(queries) * k, "these neighbours", "lower k, or pass fewer queries")
-    recall, found = check_up_to("recall", recall, 1), None
+    return find_neighbors(backend, embedding, queries, k, skipped, check_up_to("recall", recall, 1))
+
+
+def find_neighbors(
+    backend: Backend,
+    embedding: Embedding,
+    queries: FloatArray,
+    k: int,
+    skipped: IntArray | None,
+    recall: float = 0.95,
+) -> Neighbors:
+    found, space = None, embedding.space
     if backend.device == "cpu" and min(len(queries), len(embedding)) >= _INDEXED:
         found = _pruned_search(backend, embedding, queries, k, skipped, recall)
     return found or search(

@@ -1,0 +1,1 @@
+"""Finding the points that are nearest to others, for the engine and for `statistics`."""
