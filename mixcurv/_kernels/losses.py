@@ -15,6 +15,7 @@ from numba.extending import intrinsic, overload
 
 from mixcurv._kernels.compile import INLINE, shared
 from mixcurv._kernels.elementary import (
+    EXP_LIMIT,
     HALF,
     ONE,
     TINY,
@@ -45,6 +46,7 @@ Term: TypeAlias = Any
 MAX_RATIO = np.float32(8)  # a pair that is stretched further pulls no harder
 _IS_KNOWN = np.float32(4 * STRANGER)
 _PER_STRANGER = np.float32(1 / STRANGER)
+_REMOTE = np.float32(1e30)
 _ITSELF = np.float32(1e-9)
 _CONTROLS = Controls._make(np.zeros(len(Controls._fields), np.float32))
 
@@ -199,7 +201,9 @@ class Ancestry(NamedTuple):
     threshold_rate: Any
 
     def slopes(self, distance: Real, pair: Pair) -> tuple[Real, Real]:
-        growth = rough_exp(distance * self.steepness)
+        # Were the odds to stay at the exponential's limit, far nodes would swell the fit for ever.
+        exponent = distance * self.steepness
+        growth = where(exponent < EXP_LIMIT, rough_exp(exponent), _REMOTE)
         chance = ONE / (ONE + growth * get(pair.own, INVERSE_THRESHOLD))
         back = ONE / (ONE + growth * get(pair.partner, INVERSE_THRESHOLD))
         own = _surprise(self, distance, pair, chance, pair.link) * get(pair.own, NODE_WEIGHT)

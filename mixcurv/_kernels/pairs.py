@@ -184,17 +184,16 @@ def visit_pair(
 
 
 @shared
-def listed_pair(
-    listed: ListedPairs, node: int, turn: int, slot: int
-) -> tuple[int, tuple[Real, Real, Real, Real]]:
-    """Give a partner and the first four fields of its `Pair`; the node itself for an idle slot.
+def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[int, int, Real]:
+    """Give where a node's pairs for this step begin, how many they are, and the share of each.
 
-    Each node goes round its list, ``LISTED_SAMPLES`` in a step.
+    Its list is cut into equal parts of at most ``LISTED_SAMPLES``, which take turns. Nodes are out
+    of phase, or the steps that measure the radii would always see the same parts.
     """
-    first, count = listed.offsets[node], listed.offsets[node + 1] - listed.offsets[node]
-    if slot >= count:
-        return node, (ZERO, ZERO, ZERO, ZERO)
-    entry = first + np.uint32(turn * LISTED_SAMPLES + slot) % np.uint32(count)
-    share = np.float32(max(count, LISTED_SAMPLES)) / np.float32(LISTED_SAMPLES * listed.n_sources)
-    values = listed.values
-    return listed.partners[entry], (values[entry, 0], share, values[entry, 1], values[entry, 2])
+    begin = listed.offsets[node]
+    length = np.uint32(listed.offsets[node + 1] - begin)
+    n_parts = np.uint32(max((length + LISTED_SAMPLES - 1) // LISTED_SAMPLES, 1))
+    part = np.int64(np.uint32(turn + node) % n_parts)
+    size, longer = np.int64(length // n_parts), np.int64(length % n_parts)
+    share = np.float32(n_parts) / np.float32(listed.n_sources)
+    return begin + part * size + min(part, longer), size + (part < longer), share

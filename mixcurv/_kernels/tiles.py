@@ -94,6 +94,20 @@ def load_rows(_: Any, array: Any, starts: Any, column: Any) -> Any:
 
 
 @intrinsic
+def load_tile(_: Any, array: Any, start: Any) -> Any:
+    """Make a tile of the numbers from a flat offset on."""
+    lanes = Lanes(array.dtype, TILE * WIDTH)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        return builder.load(
+            builder.bitcast(data, context.get_value_type(lanes).as_pointer()), align=4
+        )
+
+    return lanes(array, types.intp), generate
+
+
+@intrinsic
 def _spread_row(_: Any, table: Any, row: Any) -> Any:
     """Make a tile from a row of one number for each partner."""
 

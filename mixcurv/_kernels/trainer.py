@@ -27,7 +27,7 @@ OWN_COMPONENT = -1  # in place of a node: each component has a source of its own
 # A pair is described by 1/D. Zero leaves it out, and this value marks a stranger, whose distance
 # is not known. Up to twice the value weighs the stranger accordingly.
 STRANGER = np.float32(1e-30)
-LISTED_SAMPLES = 16  # how many of its listed pairs a node visits in a step
+LISTED_SAMPLES = 16  # the most listed pairs that a node visits in a step
 
 
 class Plan(NamedTuple):

@@ -14,12 +14,12 @@ from mixcurv._kernels.backend import Backend, spans
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
-from mixcurv._kernels.elementary import ZERO
+from mixcurv._kernels.elementary import ZERO, where
 from mixcurv._kernels.lanes import WIDTH, any_lane, lane_sum, prefetch
 from mixcurv._kernels.losses import Pair, Term, read_step
-from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_pair, visit_pair
+from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_turn, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
-from mixcurv._kernels.tiles import TILE, SharedPartners, get, load_rows, put, transpose
+from mixcurv._kernels.tiles import TILE, SharedPartners, get, load_rows, load_tile, put, transpose
 from mixcurv._kernels.trainer import (
     LISTED_SAMPLES,
     LOSS,
@@ -45,6 +45,7 @@ _HALVED_NODES, _COPIED_ENTRIES = 150_000, 2**20
 _SPINS = 4000  # a few microseconds, within which a step's last part usually ends
 _THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
+_BEGIN, _END, _SHARE = range(3)
 
 
 class _Nodes(NamedTuple):
@@ -66,7 +67,12 @@ class _Scratch(NamedTuple):
     row_starts: Any  # where each source's row of distances begins
     own: Any
     partners: Any
-    pairs: Any  # the first four fields of a tile's pairs
+    entries: Any  # where each node's listed pairs of the next block begin,
+    planned: Any  # which of the sixteen from there are its own, and their share
+    listed: Any  # (slot, lane): the partners of this block's,
+    shares: Any  # their shares,
+    fields: Any  # and their values, one field after another
+    values: Any  # on their way there
     saved: Any
     sums: Any
     here: Any
@@ -82,20 +88,65 @@ def _gather(charts: Float32Array, member: int, scratch: _Scratch) -> None:
 
 
 @shared
-def _gather_listed(
-    listed: ListedPairs, charts: Float32Array, first: int, turn: int, slot: int, scratch: _Scratch
-) -> bool:
-    """Lay out a tile of the block's listed pairs, and tell whether it has any."""
-    has_pairs = False
-    for member in range(TILE):
+def _plan_listed(listed: ListedPairs, first: int, turn: int, scratch: _Scratch) -> None:
+    """Find the listed pairs of a block's step, and ask for them."""
+    for lane in range(WIDTH):
+        begin, count, share = listed_turn(listed, first + lane, turn)
+        entry = scratch.entries[lane] = min(begin, len(listed.partners) - WIDTH)
+        scratch.planned[_BEGIN, lane], scratch.planned[_END, lane] = (
+            begin - entry,
+            begin - entry + count,
+        )
+        scratch.planned[_SHARE, lane] = share
+        for line in range(4):
+            prefetch(listed.values, (entry, line * WIDTH))
+        prefetch(listed.partners, (entry,))
+        prefetch(listed.partners, (entry + WIDTH - 1,))
+
+
+@shared
+def _lay_out_listed(listed: ListedPairs, scratch: _Scratch) -> None:
+    """Put the planned pairs in lanes. Others that lie beside them come too, at a share of 0."""
+    transpose(listed.partners, scratch.entries, 0, scratch.listed, 0, WIDTH)
+    for lane in range(WIDTH):
+        scratch.starts[lane] = 3 * scratch.entries[lane]
+    for row in range(0, 3 * LISTED_SAMPLES, WIDTH):
+        transpose(listed.values, scratch.starts, row, scratch.values, row * WIDTH, WIDTH)
+    begins, ends = get(scratch.planned, _BEGIN), get(scratch.planned, _END)
+    for slot in range(LISTED_SAMPLES):
+        is_live = (ends > np.float32(slot)) & (begins < np.float32(slot + 1))
+        put(scratch.shares, slot, where(is_live, get(scratch.planned, _SHARE), ZERO))
+        for field in range(3):
+            value = where(is_live, get(scratch.values, 3 * slot + field), ZERO)
+            put(scratch.fields, field * LISTED_SAMPLES + slot, value)
+
+
+@shared
+def _fetch_partners(charts: Float32Array, partners: IntArray) -> None:
+    for row in range(0, charts.shape[1], WIDTH):
         for lane in range(WIDTH):
-            partner, pair = listed_pair(listed, first + lane, turn, slot + member)
-            has_pairs |= partner != first + lane
-            scratch.starts[lane] = partner * charts.shape[1]
-            for row in range(len(pair)):
-                scratch.pairs[row, member, lane] = pair[row]
-        _gather(charts, member, scratch)
-    return has_pairs
+            prefetch(charts, (partners[lane], row))
+
+
+@shared
+def _visit_listed(
+    plan: Plan, charts: Float32Array, radii: Any, controls: Controls, term: Term, scratch: _Scratch
+) -> None:
+    fields, apart = scratch.fields, LISTED_SAMPLES * WIDTH
+    for slot in range(0, LISTED_SAMPLES, TILE):
+        at = slot * WIDTH
+        shares = load_tile(scratch.shares, at)
+        if not any_lane(shares > ZERO):
+            continue
+        for member in range(TILE):
+            for lane in range(WIDTH):
+                scratch.starts[lane] = (
+                    scratch.listed[np.uint64(slot + member), lane] * charts.shape[1]
+                )
+            _gather(charts, member, scratch)
+        link, back = load_tile(fields, at + apart), load_tile(fields, at + 2 * apart)
+        pair = Pair(load_tile(fields, at), shares, link, back, True, scratch.own, scratch.partners)
+        visit_pair(plan, radii, controls, term, pair, scratch.saved, scratch.sums)
 
 
 @shared
@@ -107,7 +158,7 @@ def _gather_sources(
         for lane in range(WIDTH):
             component = components.labels[first + lane]
             scratch.starts[lane] = components.sources[rows[member], component] * charts.shape[1]
-            scratch.pairs[1, member, lane] = components.shares[component]
+            scratch.values[member, lane] = components.shares[component]
         _gather(charts, member, scratch)
 
 
@@ -156,6 +207,7 @@ def _step_block(
     term: Term,
     turn: int,
     block: int,
+    next_block: int,
     scratch: _Scratch,
 ) -> None:
     charts, first_node, radii = nodes.charts[turn % 2], block * WIDTH, nodes.factors[RADIUS]
@@ -167,8 +219,16 @@ def _step_block(
     for row in range(len(sums)):
         put(sums, row, 0.0)
     rows, share = batch[TABLE_ROW], np.float32(1 / batch.shape[1])
+    if listed is not None:  # settled at compile time, as are the like tests below
+        _lay_out_listed(listed, scratch)
+        _plan_listed(listed, next_block * WIDTH, turn, scratch)
     for slot in range(0, len(rows), TILE):
-        _fetch_ahead(nodes, table, rows, slot, block + 1)
+        _fetch_ahead(nodes, table, rows, slot, next_block)
+        if listed is not None:  # their charts arrive while the sources are visited
+            for at in range(
+                slot * LISTED_SAMPLES // len(rows), (slot + TILE) * LISTED_SAMPLES // len(rows)
+            ):
+                _fetch_partners(charts, scratch.listed[np.uint64(at)])
         inverses = load_rows(table, scratch.row_starts[slot:], first_node)
         if term is not None and not any_lane(inverses > ZERO):  # strangers of its own side
             continue
@@ -176,17 +236,14 @@ def _step_block(
             sources = SharedPartners(scratch.sources[slot // TILE])
             shared_pair = Pair(inverses, share, ZERO, ZERO, False, own, sources)
             visit_pair(plan, radii, controls, term, shared_pair, saved, sums)
-        elif components is not None:  # settled at compile time, as is the next
+        elif components is not None:
             _gather_sources(components, charts, first_node, rows[slot:], scratch)
-            pair = Pair(inverses, share * get(scratch.pairs, 1), ZERO, ZERO, False, own, partners)
+            pair = Pair(
+                inverses, share * load_tile(scratch.values, 0), ZERO, ZERO, False, own, partners
+            )
             visit_pair(plan, radii, controls, term, pair, saved, sums)
     if listed is not None:
-        for slot in range(0, LISTED_SAMPLES, TILE):
-            if not _gather_listed(listed, charts, first_node, turn, slot, scratch):
-                break
-            tile = scratch.pairs
-            near = Pair(get(tile, 0), get(tile, 1), get(tile, 2), get(tile, 3), True, own, partners)
-            visit_pair(plan, radii, controls, term, near, saved, sums)
+        _visit_listed(plan, charts, radii, controls, term, scratch)
     if controls.is_measuring:
         for row in range(nodes.totals.shape[1]):
             nodes.totals[block, row] = lane_sum(get(sums, row))
@@ -239,12 +296,15 @@ def _run_steps(
                         scratch.sources[slot // TILE, row, slot % TILE] = chart[row]
                     scratch.row_starts[slot] = batch[TABLE_ROW, slot] * table.shape[1]
                 has_sources = True
-            for index in range(part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts):
+            begin, end = part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts
+            if listed is not None and begin < end:
+                _plan_listed(listed, nodes.blocks[begin] * WIDTH, turn, scratch)
+            for index in range(begin, end):
                 block = nodes.blocks[index]
                 if step >= 0:
                     _step_block(
                         plan, nodes, table, listed, components, batch, controls, term,
-                        turn, block, scratch,
+                        turn, block, nodes.blocks[min(index + 1, n_blocks - 1)], scratch,
                     )  # fmt: skip
                 _publish(plan, nodes, block, nodes.charts[(turn + 1) % 2], scratch)
             if increment(counters, _PARTS_DONE) % n_parts == n_parts - 1:
@@ -312,6 +372,10 @@ class Trainer:
         self._plan, self._table = plan, table
         spare = 0, WIDTH  # the last block is filled with copies of the last node
         self._listed = listed and listed._replace(offsets=np.pad(listed.offsets, spare, "edge"))
+        if self._listed and len(self._listed.partners) < WIDTH:  # that many are read at a time
+            offsets, partners, values, n_sources = self._listed
+            padded = np.pad(partners, spare), np.pad(values, [spare, (0, 0)])
+            self._listed = ListedPairs(offsets, *padded, n_sources)
         self._components = components and components._replace(
             labels=np.pad(components.labels, spare, "edge")
         )
@@ -339,7 +403,12 @@ class Trainer:
             row_starts=aligned_zeros(batch_size, dtype=np.int64),
             own=aligned_zeros(chart_rows, WIDTH),
             partners=aligned_zeros(chart_rows, TILE, WIDTH),
-            pairs=aligned_zeros(4, TILE, WIDTH),
+            entries=aligned_zeros(WIDTH, dtype=np.int64),
+            planned=aligned_zeros(3, WIDTH),
+            listed=aligned_zeros(WIDTH, WIDTH, dtype=np.int32),
+            shares=aligned_zeros(LISTED_SAMPLES, WIDTH),
+            fields=aligned_zeros(3 * LISTED_SAMPLES, WIDTH),
+            values=aligned_zeros(3 * WIDTH, WIDTH),
             saved=aligned_zeros(SAVED_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
             sums=aligned_zeros(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
             here=aligned_zeros(n_coordinates, WIDTH),

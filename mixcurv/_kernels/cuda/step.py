@@ -21,7 +21,7 @@ from mixcurv._kernels.losses import Pair, Term, pair_slope, read_step
 from mixcurv._kernels.pairs import (
     SAVED_PER_FACTOR,
     factor_place,
-    listed_pair,
+    listed_turn,
     measure_factor,
     pull_factor,
     visit_pair,
@@ -29,7 +29,6 @@ from mixcurv._kernels.pairs import (
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
 from mixcurv._kernels.tiles import Table
 from mixcurv._kernels.trainer import (
-    LISTED_SAMPLES,
     MOMENTUM,
     OWN_COMPONENT,
     RADIUS,
@@ -180,11 +179,10 @@ def step_kernel(
                 visit(plan, radii, controls, term, pair, saved, sums)
             if has_listed:
                 listed = ListedPairs(offsets, partners, values, n_sources)
-                for slot in range(warp, LISTED_SAMPLES, n_warps):
-                    partner, (inverse, share, link, link_back) = listed_pair(
-                        listed, node, turn, slot
-                    )
-                    near = Pair(inverse, share, link, link_back, True, own, current[partner])
+                begin, count, share = listed_turn(listed, node, turn)
+                for entry in range(begin + warp, begin + count, n_warps):
+                    inverse, link, back = values[entry, 0], values[entry, 1], values[entry, 2]
+                    near = Pair(inverse, share, link, back, True, own, current[partners[entry]])
                     visit(plan, radii, controls, term, near, saved, sums)
 
             # The warps add up their sums in turn, and the first moves the nodes.

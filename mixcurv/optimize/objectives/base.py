@@ -26,7 +26,6 @@ from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
 
 _POOR_FIT = 0.25
-_REFINING_STEPS = 500, 3000  # after a fit of a sample
 _SMALL_NODES, _SMALL_STEPS = 1000, 12_000  # below this size steps are cheap, so a fit takes more
 
 
@@ -36,7 +35,8 @@ class Objective(Loss):
     takes_neighbors = False
     learns_curvature = True
     radii = 0.5, 0.5, 0.5  # of hyperbolic factors, spheres and circles, in mean distances
-    refining_work = 2**25  # steps times nodes
+    refining_work: float = 2**25  # steps times nodes, after a fit of a sample
+    refining_steps = 500, 3000  # the least and the most
     # A search's short fits and its last, as shares of a plain fit: of a small graph, and a large.
     search_shares = (0.5, 1.0), (0.75, 3.0)
     continues_winner = False
@@ -75,7 +75,7 @@ class Objective(Loss):
     def steps(self, n_nodes: int, largest: int) -> int:
         """``largest`` is the size of the largest component, if it is to start from landmarks."""
         if largest > SAMPLED_SIZE:
-            return int(np.clip(round(self.refining_work / n_nodes, -1), *_REFINING_STEPS))
+            return int(np.clip(round(self.refining_work / n_nodes, -1), *self.refining_steps))
         steps = round(USUAL_STEPS * _SMALL_NODES / n_nodes, -3)
         return int(np.clip(steps, USUAL_STEPS, _SMALL_STEPS))
 

@@ -33,7 +33,8 @@ from mixcurv.optimize._targets import Targets
 from mixcurv.optimize.objectives.likelihood import Likelihood, odds_of
 
 _RIVALS, _NEAR_PAIRS = 16, 2**23
-_WORK, _STEPS, _STRANGERS = 1.8e8, (1000, 4000), 32  # the first is steps times nodes
+_WORK, _STEPS, _STRANGERS = 1.3e8, (1000, 4000), 32  # the first is steps times nodes
+_CROWD = 10_000  # nodes
 _FACTOR_DIM, _MOST_FACTORS = 3, 3
 _WEDGE_DEPTH = 1.6  # at 1, a wedge of any size would be as wide as it is at the root
 _PLANAR_RATE = 0.018
@@ -94,7 +95,9 @@ class AncestorOdds(Likelihood):
         return _find_ancestors(listing)
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Ancestry:
-        cap, rate = geometric(0.004, 0.03, progress), 0.12 * (1 - progress)
+        # In a crowd a stranger stands for more nodes, and must push more gently.
+        crowd = max(sizes.n_nodes / _CROWD, 1)
+        cap, rate = geometric(0.004, 0.03, progress) / crowd, 0.12 * crowd**0.4 * (1 - progress)
         return Ancestry(sizes.listed_weight, sizes.stranger_weight, sizes.unit, cap, rate)
 
     def start(

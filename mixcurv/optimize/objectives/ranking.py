@@ -10,7 +10,7 @@ from mixcurv._metrics import neighbor_precision
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.models import Ranked
-from mixcurv.optimize._loss import DistanceLoss, Sizes, geometric
+from mixcurv.optimize._loss import BATCH, FEW, DistanceLoss, Sampling, Sizes, geometric
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
 from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import Targets
@@ -18,9 +18,8 @@ from mixcurv.optimize.objectives.base import Objective, varied
 
 _FEW_AND_MANY_DIMS = 4, 8
 _MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
-_CROWDING = (
-    0.125  # the weight grows by this power of the nodes past that, and of the factors' square
-)
+_CROWDING = 0.125  # the weight grows by this power of the nodes past that, and of factors squared
+_SOURCE_WORK, _MOST_HASTE = 2**16, 4
 
 
 class NeighborsFirst(Objective):
@@ -33,13 +32,18 @@ class NeighborsFirst(Objective):
     takes_neighbors = True
     search_shares = (0.5, 1.0), (0.4, 2.5)  # a step costs nearly three plain ones
     continues_winner = True  # started anew, a longer fit may settle at other curvatures
-    refining_work = 2**26  # listed pairs are not in the sample
+    refining_work, refining_steps = 8e7, (250, 1400)  # listed pairs are not in the sample
 
     def __init__(
         self, name: str, weights: tuple[float, float], map_worth: float, keeps_order: bool
     ) -> None:
         super().__init__(name, DistanceLoss())
         self._weights, self._map_worth, self._keeps_order = weights, map_worth, keeps_order
+
+    def sampling(self, n_nodes: int, steps: int) -> Sampling:
+        """A large graph has its shape from a sample, and gains more by steps than by sources."""
+        sources = np.clip(FEW * (1 + _SOURCE_WORK // n_nodes), 2 * FEW, BATCH)
+        return super().sampling(n_nodes, steps)._replace(sources=int(sources))
 
     def pairs(self, listing: Listing) -> Neighborhoods:
         return find_neighborhoods(listing, self._keeps_order)
@@ -49,7 +53,8 @@ class NeighborsFirst(Objective):
         # Where there is room, distances choose the curvatures first. A large graph's sample has.
         onset = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (1e-9, 0.3)) / crowd**2
         weight = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, self._weights)
-        weight *= (crowd * (sizes.n_factors / 2) ** 2) ** _CROWDING
+        haste = np.clip(crowd**0.5 / 2, 1, _MOST_HASTE)  # of thresholds, which have fewer steps
+        weight *= (crowd * (sizes.n_factors / 2) ** 2) ** _CROWDING / haste**0.5
         weight = weight * np.minimum((progress + 1e-9) / onset, 1)
         # In few dimensions no early threshold is free of intruders, and learned ones would run off.
         held = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (0.6, 0))
@@ -59,7 +64,7 @@ class NeighborsFirst(Objective):
             margin=geometric(1.5, 0.15, progress),  # from a soft hinge towards a count
             fade=geometric(1.0, 3.0, progress),
             repulsion=geometric(0.03, 2.0, progress),  # neighbours gather first, as in t-SNE
-            threshold_rate=0.01 * (progress >= held) * (1 - progress) / (1 - held),
+            threshold_rate=0.01 * haste * (progress >= held) * (1 - progress) / (1 - held),
         )
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Ranked:
