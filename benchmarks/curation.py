@@ -69,7 +69,7 @@ def lost_parents():
         "siblings' parents", "cosine of names", "vote of like names",
     )  # fmt: skip
     for name, names in [("cells_2025", names_of(2025)), ("go_mf", None), ("wordnet_nouns", None)]:
-        whole, found = load(name), []
+        whole, found, hits = load(name), [], 0
         links = whole.parent_links
         for seed in range(10, 10 + (DRAWS if whole.n_nodes < 20_000 else 1)):
             rng, several = np.random.default_rng(seed), np.flatnonzero(np.diff(links.indptr) > 1)
@@ -79,10 +79,13 @@ def lost_parents():
             terms = relinked(whole, kept, names)
             is_closed = (terms.ancestor_links + terms.descendant_links)[rows].toarray()
             is_closed[np.arange(len(rows)), rows] = True
-            tables = [*model_tables(fit(terms), rows), model_tables(fit(terms, "E16"), rows)[0]]
+            best = mc.statistics.predict_links(emb := fit(terms), terms, 100)
+            hits += sum(b in whole.parents(a) for a, b, _ in best)
+            tables = [*model_tables(emb, rows), model_tables(fit(terms, "E16"), rows)[0]]
             tables += heuristics(terms, rows)
             found.append([reciprocal_rank(table, is_closed, lost) for table in tables])
-        row(name, *(f"{x:.3f}" for x in np.mean(found, axis=0)))
+        title = f"{name}, {hits / len(found):.0f} of the top 100 right"
+        row(title, *(f"{x:.3f}" for x in np.mean(found, axis=0)))
 
     old, later, names = load("cells_2025"), load("cells_2026"), names_of(2025)
     parents = {x: [y for y in later.parents(x) if y in old.index] for x in later.labels}

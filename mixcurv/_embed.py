@@ -81,7 +81,7 @@ def embed(
     signature : str or Space, optional
         Such as ``"H5xS5"``. A `Space` also gives the starting curvatures. ``"auto"`` lets
         `select_signature` choose. Left out, it is the space of ``init``; or H2 for a map,
-        H8xS8 for links and H10 for a hierarchy; or else ``"auto"``.
+        H8xS8 for links and H4xH3^2 for a hierarchy; or else ``"auto"``.
     dim : int, optional
         The dimension, if no signature gives it. For ``"auto"`` the default is 10, but 2 for a map,
         and 2 to 10 for measured pairs, by their number.

@@ -95,7 +95,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         else:
             backend = select_backend("cpu", self.threads)
             graph, self._search, self._rows = search_rows(
-                table, k, self.metric, None, seed, backend
+                as_feature_table(table), k, self.metric, None, seed, backend
             )
         if hasattr(X, "iloc") and X.index.is_unique:
             graph = Graph(as_label_list(X.index), graph.source)

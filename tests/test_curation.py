@@ -10,11 +10,12 @@ from mixcurv.cli import main
 
 SHADES, BEASTS = ["red", "black", "white", "golden"], ["fox", "bear", "heron", "trout", "moth"]
 LINKS = [
+    *[(tree, "tree") for tree in ("oak", "elm", "ash", "yew")],
     *[(beast, "animal") for beast in BEASTS],
     *[(f"{shade} animal", "animal") for shade in SHADES],
     *[(f"{a} {b}", parent) for a, b in product(SHADES, BEASTS) for parent in (f"{a} animal", b)],
 ]
-LOST, WRONG = ("black heron", "black animal"), ("golden fox", "trout")
+LOST, WRONG = ("black heron", "black animal"), ("golden fox", "tree")
 SPOILED = [link for link in LINKS if link != LOST] + [WRONG]
 
 
@@ -27,7 +28,7 @@ def test_a_lost_parent_and_a_wrong_one_lead_their_lists():
     terms = named(SPOILED)
     emb = mc.embed(terms, objective="links", seed=0)
     assert mc.statistics.predict_links(emb, terms, 1, source=LOST[0])[0][:2] == LOST
-    assert WRONG in [link[:2] for link in mc.statistics.doubtful_links(emb, terms, 5)]
+    assert mc.statistics.doubtful_links(emb, terms, 1)[0][:2] == WRONG
     for child, parent, _ in mc.statistics.predict_links(emb, terms, 10**4):
         assert parent not in [child, *terms.ancestors(child), *terms.descendants(child)]
 
@@ -55,7 +56,7 @@ def ontology(tmp_path):
 def test_the_command_lists_both_kinds_by_name(ontology, tmp_path, capsys):
     assert main(["links", ontology, "--top", "5"]) == 0
     missing, doubtful = capsys.readouterr().out.split("Doubtful links")
-    assert "\tblack animal (Z:" in missing and "\ttrout (Z:" in doubtful
+    assert "\tblack animal (Z:" in missing and "\ttree (Z:" in doubtful
     output = tmp_path / "out.csv"
     assert main(["links", ontology, "--source", LOST[0], "--output", str(output)]) == 0
     first = next(csv.DictReader(output.read_text("utf-8-sig").splitlines()))

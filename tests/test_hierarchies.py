@@ -275,7 +275,7 @@ KINDS = [("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("fish", "a
 
 
 def test_a_header_of_unknown_names_draws_a_warning(tmp_path):
-    (path := tmp_path / "kinds.csv").write_text("Term,Broader\npear,fruit\nfruit,food\nleek,food\n")
+    (path := tmp_path / "kinds.csv").write_text("Word,Above\npear,fruit\nfruit,food\nleek,food\n")
     with pytest.warns(mc.MixcurvWarning, match="only in line 1; if it is a header"):
         mc.hierarchies.read(path)
     assert mc.hierarchies.read(path, header=True).roots == ["food"]

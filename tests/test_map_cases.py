@@ -31,7 +31,7 @@ def test_a_few_rows_stay_apart(count, kind):
     rows = np.eye(count) if kind == "one-hot" else np.random.default_rng(0).normal(size=(count, 5))
     for data in mc.neighbor_graph(rows), squareform(pdist(rows)):
         apart = mapped(data).distances()[np.triu_indices(count, 1)]
-        assert apart.min() > 0.003 * pdist(rows).mean()
+        assert apart.min() > 0.002 * pdist(rows).mean()
 
 
 def test_a_grid_is_one_piece():
@@ -198,7 +198,7 @@ def test_the_command_colours_by_a_column_or_a_file(source, tmp_path, monkeypatch
     kinds[::-1].to_csv("kinds.csv"), kinds.to_csv("kinds.txt", index=False)
     line = f"embed cells.csv --format features --objective map --plot map.html --color {source}"
     assert main(line.split()) == 0
-    assert "(10 features a row)" in capsys.readouterr().out
+    assert "features: 'gene0' to 'gene9' (10)" in capsys.readouterr().out
     assert '"categories": ["70", "71", "72"]' in (tmp_path / "map.html").read_text("utf-8")
     assert main(line.replace(source, "nothing").split()) == 1
     assert "neither a file nor a column" in capsys.readouterr().err

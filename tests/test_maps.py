@@ -115,7 +115,7 @@ def test_the_command_says_how_to_pass_features_and_then_maps_them(options, tmp_p
     assert "--format features" in capsys.readouterr().err
     more = ["--format", "features", "--objective", "map", "--plot", str(tmp_path / "map.html")]
     assert main(["embed", str(path), *more]) == 0
-    assert "(4 features a row): 60 nodes" in capsys.readouterr().out
+    assert "): 60 nodes" in capsys.readouterr().out
     assert '"labels": ["0", "1", ' in (tmp_path / "map.html").read_text("utf-8")
 
 

@@ -4,6 +4,8 @@ In each factor everything follows from q, the squared half chord: sinh²(δ/2), 
 for a distance δ on the unit model. The approximations here serve training only.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mixcurv._kernels.compile import shared
@@ -184,7 +186,7 @@ def visit_pair(
 
 
 @shared
-def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[int, int, Real]:
+def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[Any, Any, Real]:
     """Give where a node's pairs for this step begin, how many they are, and the share of each.
 
     Its list is cut into equal parts of at most ``LISTED_SAMPLES``, which take turns. Nodes are out
@@ -192,7 +194,7 @@ def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[int, int, Re
     """
     begin = listed.offsets[node]
     length = np.uint32(listed.offsets[node + 1] - begin)
-    n_parts = np.uint32(max((length + LISTED_SAMPLES - 1) // LISTED_SAMPLES, 1))
+    n_parts = np.uint32((length + LISTED_SAMPLES - 1) // LISTED_SAMPLES + (length == 0))
     part = np.int64(np.uint32(turn + node) % n_parts)
     size, longer = np.int64(length // n_parts), np.int64(length % n_parts)
     share = np.float32(n_parts) / np.float32(listed.n_sources)

@@ -6,9 +6,9 @@ from typing import Any
 
 from mixcurv import Graph
 from mixcurv._types import Label
-from mixcurv.graphs._files.numbers import NumberReader, is_number
 from mixcurv.graphs._files.request import Request
 from mixcurv.graphs._files.table import read_table
+from mixcurv.graphs._tables.numbers import NumberReader, is_number
 
 _BLANKS = "", "NA", "NaN", "nan"
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from mixcurv import Graph, as_graph, datasets
 from mixcurv.graphs._edges import WEIGHTS
 from mixcurv.graphs._files.request import Reading
-from mixcurv.graphs._finish import Wishes
+from mixcurv.graphs._finish import Wishes, describe
 from mixcurv.graphs._hierarchy import Hierarchy
-from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy
+from mixcurv.graphs._readers import FORMATS, read_file, read_hierarchy_file
 from mixcurv.graphs._sources import Matrix
 
 _FILE_OPTIONS = (
     "format", "columns", "header", "skip", "delimiter", "decimal", "comments", "encoding",
+    "scale", "relations",
 )  # fmt: skip
 _KEYWORD = re.compile(
     rf"\b(arrows|bipartite|directed|objective|weights|largest_component|{'|'.join(_FILE_OPTIONS)})"
@@ -50,9 +51,12 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--columns",
         type=_columns,
-        metavar="S,T[,W]",
-        help="the source, target and weight, or the child and parent, by name or position from 0",
+        metavar="A,B,…",
+        help="by name or position from 0: the source, target and weight; the child and parent; "
+        "the levels; or the features",
     )
+    add("--scale", action=either, help="whether to divide each feature by its spread")
+    add("--relations", type=_columns, metavar="A,B,…", help="links to parents (default: is_a)")
     add("--header", action=either, help="whether the first row is names")
     add("--skip", type=int, metavar="N", help="pass over the first N lines")
     add("--delimiter", type=_delimiter, metavar="C", help="one character, or tab, or space")
@@ -88,14 +92,12 @@ def read_data(
     elif kind is Hierarchy:
         if unused := [
             name
-            for name in ("format", "decimal", "weights", "largest_component", "bipartite")
+            for name in ("format", "decimal", "scale", "weights", "largest_component", "bipartite")
             if getattr(arguments, name)
         ]:
             raise ValueError(f"--{unused[0].replace('_', '-')} does not go with a hierarchy")
-        graph, layout = (
-            read_hierarchy(data, arrows=arguments.arrows, features=arguments.features, **given),
-            "a hierarchy",
-        )
+        graph, layout, *_ = read_hierarchy_file(data, arguments.arrows, **given)
+        graph = describe(graph, arguments.features)
     else:
         graph, layout, _, cells = read_file(
             data, Wishes(weights, largest, **kinds), set_aside=set_aside, **given

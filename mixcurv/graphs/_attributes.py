@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count, islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ import numpy as np
 from mixcurv._labels import as_label_list
 from mixcurv._types import Label
 from mixcurv.graphs._edges import EdgeList, Weights
-from mixcurv.graphs._files.columns import Columns, choose_weight
-from mixcurv.graphs._files.names import is_id_name
-from mixcurv.graphs._files.numbers import is_number
 from mixcurv.graphs._files.request import names_or_ids
+from mixcurv.graphs._tables.edges import check_edge_columns, choose_weight
+from mixcurv.graphs._tables.names import is_id_name
+from mixcurv.graphs._tables.numbers import is_number
+from mixcurv.graphs._tables.sheet import Columns
 
 _JUDGED_VALUES = 1000
 
@@ -44,11 +45,6 @@ class Network:
         for key, value in attributes.items():
             self.attributes[str(key)][edge] = value
 
-    def add_edges(self, sources: list[Label], targets: list[Label], weights: Any = ()) -> None:
-        self.attributes["weight"].update(enumerate(weights, len(self.ends) // 2))
-        ends = chain.from_iterable(zip(sources, targets, strict=True))
-        self.ends.extend(map(self.rows.__getitem__, ends))
-
     def numeric_attributes(self) -> list[str]:
         def is_numeric(key: str) -> bool:
             values = [*islice(self.attributes[key].values(), _JUDGED_VALUES)]
@@ -58,6 +54,7 @@ class Network:
         return [key for key in self._keys() if is_numeric(key) and not is_id_name(key)]
 
     def find_weight(self, weights: Weights, columns: Columns) -> str | None:
+        check_edge_columns(columns)
         keys = self._keys()
         if columns is None:
             return choose_weight(keys, self.numeric_attributes(), ("source", "target"), weights)

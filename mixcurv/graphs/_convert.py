@@ -11,13 +11,13 @@ from scipy import sparse
 from mixcurv._labels import is_table
 from mixcurv.graphs import _edge_objects as edge_objects
 from mixcurv.graphs._edges import EdgeList, Weights, graph_from_edges, with_sides
-from mixcurv.graphs._files.columns import Columns, check_columns
 from mixcurv.graphs._finish import Wishes
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import check_no_weights, edges_from_sparse, graph_from_array
 from mixcurv.graphs._readers import read_file
 from mixcurv.graphs._sources import Measured
 from mixcurv.graphs._sources.edges import edge_list
+from mixcurv.graphs._tables.sheet import Columns, check_columns
 
 # A Graph, a path, another library's graph or table, a list of edges, or a matrix.
 GraphLike: TypeAlias = Any

@@ -1,27 +1,22 @@
 """What each node is like: the ``features`` of a graph, as rows whose products are similarities."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mixcurv._labels import LabelIndex, as_label_list, column_values, is_table, table_columns
+from mixcurv._labels import LabelIndex, as_label_list, is_table
 from mixcurv._types import BoolArray, IntArray, Label
-from mixcurv.graphs._features import as_feature_table
+from mixcurv.graphs._features import annotated_rows, as_feature_table
 from mixcurv.graphs._graph import Graph, require_edges
 from mixcurv.graphs._sources.features import squared_norms
+from mixcurv.graphs._tables.features import CELL_ADVICE, sort_columns
+from mixcurv.graphs._tables.sheet import Frame, Sheet
 
 _NAME_WORDS = 12  # longer texts are compared by words, and shorter ones by pieces of words
 _SPARSE = 0.25  # the share of filled cells below which a table holds counts of things
-
-
-class Described(NamedTuple):
-    """A file's labels, and its other columns."""
-
-    labels: list[Label]
-    columns: dict[Label, list[Any]]
 
 
 def with_features(graph: Graph, given: Any) -> Graph:
@@ -103,12 +98,12 @@ def _new_sides(graph: Graph, sides: BoolArray, is_described: BoolArray) -> BoolA
 
 
 def _keys_and_rows(given: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
-    if hasattr(given, "obs_names"):  # AnnData
-        return as_label_list(given.obs_names), _from_numbers(as_feature_table(given.X))
-    if isinstance(given, Described):
-        return given.labels, _from_columns(given.columns, given.labels)
-    if is_table(given):
-        return _from_table(given, graph)
+    if hasattr(given, "obs_names"):
+        return as_label_list(given.obs_names), _from_numbers(
+            as_feature_table(annotated_rows(given)[0])
+        )
+    if isinstance(given, Sheet) or is_table(given):
+        return _from_sheet(Frame(given) if is_table(given) else given, graph)
     keys = None
     if hasattr(given, "keys") and not sparse.issparse(given):
         keys, given = as_label_list(given.keys()), [value for _, value in given.items()]
@@ -127,43 +122,42 @@ def _keys_and_rows(given: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
     return keys, _from_numbers(as_feature_table(given, names))
 
 
-def _from_table(table: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
-    """Rows are found by pandas' index, or else by a first column that holds labels."""
-    names, columns = table_columns(table)
-    if not (len(table) and names):
-        raise ValueError("features is empty")
-    keys = as_label_list(table.index) if hasattr(table, "iloc") else None
+def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
+    """Rows are found by pandas' index, or else by the column that holds the nodes' labels.
+
+    Text and numbers then count alike.
+    """
     known = {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
-    if keys is None or keys == list(range(len(table))):
-        first = column_values(columns[0])
-        distinct = set(map(str, first))
-        if (
-            names[1:]
-            and len(distinct) == len(first)
-            and 2 * len(distinct & known) > min(len(first), len(known))
-        ):
-            keys, names, columns = first, names[1:], columns[1:]
-        elif keys and known.isdisjoint(map(str, keys)):
+    values, ids, texts = sort_columns(sheet)
+    keys, column = (sheet.index if isinstance(sheet, Frame) else None), None
+    if not (isinstance(sheet, Frame) and sheet.is_indexed):
+        tried = list(dict.fromkeys([0, *ids, *texts])) if sheet.width > 1 else []
+        for at, cells in zip(tried, sheet.columns(tried) if tried else (), strict=True):
+            distinct = set(map(str, cells))
+            if len(distinct) == len(cells) and 2 * len(distinct & known) > min(
+                len(cells), len(known)
+            ):
+                keys, column = cells, at
+                break
+        if keys is None:
+            keys, column = sheet.columns([0])[0], 0
+        elif known.isdisjoint(map(str, keys)):
             keys = None
-    return keys, _from_columns(dict(zip(names, map(column_values, columns), strict=True)), keys)
-
-
-def _from_columns(columns: Mapping[Label, list[Any]], keys: Sequence[Label] | None) -> Any:
-    """Join the columns of text and those of numbers, which count alike."""
-    texts = [name for name in columns if any(isinstance(x, str) for x in columns[name])]
-    numeric, parts = [name for name in columns if name not in texts], []
-    if texts:
-        cells = zip(*(columns[name] for name in texts), strict=True)
-        joined = [" ".join(x for x in row if isinstance(x, str)) for row in cells]
-        parts.append(from_texts(joined, ()))
-    if numeric:
-        table = np.array([columns[name] for name in numeric], object).T
-        parts.append(_from_numbers(as_feature_table(table, keys, numeric)))
-    return (
-        parts[0]
-        if len(parts) == 1
-        else _unit(sparse.hstack([*map(sparse.csr_array, parts)]).tocsr())
+    values, texts, parts = (
+        [at for at in values if at != column],
+        [at for at in texts if at != column],
+        [],
     )
+    if texts:
+        rows = zip(*sheet.columns(texts), strict=True)
+        parts.append(from_texts([" ".join(map(str, row)) for row in rows], ()))
+    if values:
+        parts.append(_from_numbers(sheet.matrix(values, CELL_ADVICE)))
+    if not parts:
+        raise ValueError("features has labels, and nothing beside them")
+    return keys, _unit(sparse.hstack([*map(sparse.csr_array, parts)]).tocsr()) if parts[
+        1:
+    ] else parts[0]
 
 
 def from_texts(texts: list[Any], keys: Sequence[Label]) -> Any:

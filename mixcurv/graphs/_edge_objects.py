@@ -4,31 +4,24 @@ Each is known by its attributes, so that its library need not be imported.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mixcurv._checks import warn
-from mixcurv._labels import as_label_list, column_values, table_columns
+from mixcurv._labels import column_values
 from mixcurv._types import Label
 from mixcurv.graphs._attributes import Network
 from mixcurv.graphs._edges import SIDES, EdgeList, Weights
-from mixcurv.graphs._files.columns import TELLING_COUNT, Columns, choose_columns
-from mixcurv.graphs._files.features import looks_like_features
-from mixcurv.graphs._files.names import (
-    MISSING,
-    blank_no_parents,
-    find_child_and_parent,
-    find_ends,
-    find_named_ends,
-    is_missing,
-)
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._matrices import match_columns
 from mixcurv.graphs._objects import graph_from_array
+from mixcurv.graphs._tables.edges import choose_columns, gather_edges
+from mixcurv.graphs._tables.features import looks_like_features
+from mixcurv.graphs._tables.names import find_ends, find_named_ends, is_missing
+from mixcurv.graphs._tables.sheet import Columns, Frame
 
-_JUDGED_CELLS = 2**12
 _TABLE_ADVICE = (
     "If it holds distances, its rows and columns need the same labels; pass rows of features "
     "through mc.neighbor_graph"
@@ -91,62 +84,28 @@ def from_edge_list(edges: Sequence[Any], weights: Weights, columns: Columns) -> 
     for source, target, *rest in edges:
         third = rest[0] if rest else {}
         network.add_edge(source, target, third if isinstance(third, Mapping) else {"weight": third})
-    return _finish(network, network.find_weight(weights, columns), weights, range(len(edges)))
-
-
-def _finish(
-    network: Network, weight: str | None, weights: Weights, places: Any, names: Any = SIDES
-) -> EdgeList:
     for label, row in network.rows.items():
         if is_missing(label):
-            raise ValueError(f"row {places[network.ends.index(row) // 2]}: an endpoint is empty")
+            raise ValueError(f"row {network.ends.index(row) // 2}: an endpoint is empty")
         if not isinstance(label, str) and str(label) in network.rows:
             warn(
                 f"{label!r} and {str(label)!r} were read as different nodes; if they are one, give "
                 "all endpoints one type, as with astype(str)"
             )
             break
-    edges = network.edges(weight, weights)
-    edges.columns = names
-    return edges
+    return replace(network.edges(network.find_weight(weights, columns), weights), columns=SIDES)
 
 
 def from_table(table: Any, weights: Weights, columns: Columns) -> EdgeList | Graph:
     """Read a pandas, polars or Arrow table: distances if it is square, and otherwise edges."""
-    labels, cells = table_columns(table)
-    index = as_label_list(getattr(table, "index", range(len(table))))
-    if not (index and labels):
-        raise ValueError("the table is empty")
-    if columns is None and (found := _as_matrix(labels, cells, index)):
+    sheet = Frame(table)
+    if columns is None and (found := _as_matrix(sheet.labels, sheet.series, sheet.index)):
         return graph_from_array(*found, weights)
-    names = None if labels == list(range(len(labels))) else list(map(str, labels))
-    n_judged = max(TELLING_COUNT, _JUDGED_CELLS // len(cells))
-    top = zip(*(column_values(column, n_judged) for column in cells), strict=True)
-    body = [(at, ["" if is_missing(x) else str(x) for x in row]) for at, row in enumerate(top)]
-    names_items = isinstance(index[0], str) and not find_ends(names or [])
-    if columns is None and (names_items or looks_like_features(names or [], [x for _, x in body])):
+    names_items = isinstance(sheet.index[0], str) and not find_ends(sheet.names or [])
+    if columns is None and (names_items or looks_like_features(sheet.names or [], sheet.top)):
         raise ValueError(f"the table does not look like edges. {_TABLE_ADVICE}")
-    chosen = choose_columns(body, names, len(labels), columns, weights, _TABLE_ADVICE, "row")
-    values = [(_as_labels if at in chosen[:2] else column_values)(cells[at]) for at in chosen]
-    network = Network()
-    roles = find_child_and_parent(names or [])
-    if roles and {*roles} == {*chosen[:2]}:  # a row with no parent names a root, and is no edge
-        children, parents = (values[chosen.index(role)] for role in roles)
-        parents = blank_no_parents(children, parents)
-        is_edge = [is_missing(a) or b is not None for a, b in zip(children, parents, strict=True)]
-        for child in children:
-            network.add_node(child, {})
-        index, *values = (list(compress(column, is_edge)) for column in (index, *values))
-    elif not columns and (gaps := MISSING & ({*values[0]} ^ {*values[1]}) - {""}):
-        warn(f"{min(gaps)!r} was read as a node, though it may stand for a missing value")
-    network.add_edges(*values)
-    ends = (names[chosen[0]], names[chosen[1]]) if names else SIDES
-    return _finish(network, "weight" if chosen[2:] else None, weights, index, ends)
-
-
-def _as_labels(column: Any) -> list[Any]:
-    """Undo what a gap, or a column of weights beside it, does to a column of whole numbers."""
-    return [int(x) if isinstance(x, float) and x.is_integer() else x for x in column_values(column)]
+    picks = choose_columns(sheet, columns, weights, _TABLE_ADVICE)
+    return gather_edges(sheet, picks[:2] if weights == "ignore" else picks, columns is not None)
 
 
 def _as_matrix(

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 
 from mixcurv._checks import check_choice, warn
 from mixcurv._types import BoolArray, FloatArray, IntArray, Label
-from mixcurv.graphs._files.names import name_two_kinds
 from mixcurv.graphs._graph import Graph, two_coloring
 from mixcurv.graphs._matrices import check_units
 from mixcurv.graphs._sources import Edges, Measured, symmetric_adjacency
+from mixcurv.graphs._tables.names import name_two_kinds
 
 Weights: TypeAlias = Literal["length", "strength", "measured", "ignore"] | None
 WEIGHTS = "length", "strength", "measured", "ignore"
@@ -54,7 +54,7 @@ def graph_from_edges(
         edges, tails=np.asarray(edges.tails, np.int64), heads=np.asarray(edges.heads, np.int64)
     )
     if edges.columns and edges.sides is None and bipartite:
-        edges = _split_sides(edges, edges.columns)
+        edges = split_sides(edges, edges.columns)
     elif edges.columns and edges.sides is None and bipartite is None and not directed:
         _check_one_kind(edges, edges.columns)
     weights = weights or edges.weights or ("strength" if bipartite else None)
@@ -114,11 +114,11 @@ def _check_one_kind(edges: EdgeList, names: tuple[str, str]) -> None:
         )
 
 
-def _split_sides(edges: EdgeList, names: tuple[str, str]) -> EdgeList:
+def split_sides(edges: EdgeList, names: tuple[str, str], always: bool = False) -> EdgeList:
     """Put heads on the second side. If a label is on both, all labels take their side's name."""
     count = len(edges.labels)
     is_tail, is_head = (np.bincount(end, minlength=count) > 0 for end in (edges.tails, edges.heads))
-    if not (is_tail & is_head).any():
+    if not (always or (is_tail & is_head).any()):
         return replace(edges, sides=is_head)
     names = names if all(names) and names[0] != names[1] else SIDES
     labels, ends = list[Label](), []

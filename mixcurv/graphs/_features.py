@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from mixcurv._checks import check_choice, check_count
-from mixcurv._kernels.backend import Backend, select_backend
-from mixcurv._labels import LabelIndex, as_label_list
+from mixcurv._checks import check_choice, check_count, warn
+from mixcurv._kernels.backend import Backend, select_backend, spans
+from mixcurv._labels import LabelIndex, as_label_list, is_table
 from mixcurv._types import FloatArray, IntArray, Label, Seed
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._matrices import check_units
@@ -17,7 +17,10 @@ from mixcurv.graphs._row_search import RowSearch
 from mixcurv.graphs._sources import Rows, symmetric_adjacency
 from mixcurv.graphs._sources.features import ANGULAR, METRICS, SPARSE_METRICS, Features
 from mixcurv.graphs._sources.matrix import DUST
+from mixcurv.graphs._tables.features import read_rows
+from mixcurv.graphs._tables.sheet import Columns, Frame, check_columns
 
+_MOST_VARIANCE = 0.99, 0.95  # of one column among two, and among more
 _ANGULAR_DUST = 1e-28  # what rounding leaves between rows of one direction
 _NEAR_CLUSTERS, _FACING_ROWS = 8, 256  # that are tried for each bridge
 
@@ -28,6 +31,8 @@ def neighbor_graph(
     *,
     metric: str = "euclidean",
     labels: Iterable[Label] | None = None,
+    columns: Columns = None,
+    scale: bool | None = None,
     seed: Seed = None,
     threads: int | None = None,
 ) -> Graph:
@@ -39,14 +44,21 @@ def neighbor_graph(
 
     Parameters
     ----------
-    features : array, sparse matrix or DataFrame
-        A row of numbers for each item. Scale the columns first if their units differ.
+    features : array, sparse matrix, DataFrame or AnnData
+        A row of numbers, or of true and false, for each item. A DataFrame's columns of text or of
+        ids, and one that counts the rows, are no features. Of an AnnData, ``obsm["X_pca"]`` is
+        taken if there is one, and else ``X``.
     k : int
     metric : str
         ``"euclidean"``, ``"manhattan"``, ``"cosine"`` or ``"jaccard"``; for dense rows also
         ``"correlation"``, ``"chebyshev"`` or ``"hamming"``.
     labels : sequence, optional
-        The default is a DataFrame's index, or else 0 to n − 1.
+        The default is a DataFrame's index, a column of distinct names or ids, or 0 to n − 1.
+    columns : sequence of str or int, optional
+        The features, by name or by position from 0.
+    scale : bool, optional
+        Whether to divide each column by its standard deviation, as suits different units. Left out,
+        they stay as they are, and one that has nearly all the variance draws a warning.
     seed : int or Generator, optional
         Past 8,192 distinct rows the search is random, and finds about 98% of the nearest. A seed
         gives the same graph with any number of threads.
@@ -58,20 +70,75 @@ def neighbor_graph(
     >>> graph, graph.distances([0])
     (Graph(4 nodes, 3 edges), array([[ 0.,  5.,  6., 12.]]))
     """
-    return search_rows(features, k, metric, labels, seed, select_backend("cpu", threads))[0]
+    check_columns(columns)
+    own, titles = None, None
+    if hasattr(features, "obs_names"):
+        own, (features, titles) = features.obs_names, annotated_rows(features, columns)
+    elif is_table(features):
+        sheet = Frame(features)
+        rows = read_rows(sheet, columns, has_labels=sheet.is_indexed or labels is not None)
+        features, own, titles = rows.values, rows.labels or sheet.index, rows.titles
+    elif columns is not None:
+        if any(isinstance(column, str) for column in columns):
+            raise ValueError("an array's columns have no names; give their positions from 0")
+        features, titles = as_feature_table(features)[:, list(columns)], list(map(str, columns))
+    return rows_graph(
+        features, own if labels is None else labels, titles, scale, k, metric, seed, threads
+    )
+
+
+def annotated_rows(cells: Any, columns: Columns = None) -> tuple[Any, list[str] | None]:
+    """Give an AnnData's features, and their names."""
+    if columns is None and "X_pca" in cells.obsm:
+        return cells.obsm["X_pca"], None
+    chosen = cells if columns is None else cells[:, list(columns)]
+    return chosen.X, list(map(repr, chosen.var_names))
+
+
+def rows_graph(
+    given: Any, labels: Iterable[Label] | None, titles: list[str] | None, scale: bool | None,
+    k: int = 15, metric: str = "euclidean", seed: Seed = None, threads: int | None = None,
+) -> Graph:  # fmt: skip
+    if not isinstance(scale, bool | np.bool_ | None):
+        raise TypeError(f"scale must be True or False, not {scale!r}")
+    table = as_feature_table(given)
+    if scale or (scale is None and metric in ("euclidean", "manhattan", "chebyshev")):
+        spreads = _spreads(table)
+        if scale:
+            table = table @ sparse.diags_array(1 / np.where(spreads > 0, spreads, 1))
+        elif np.count_nonzero(spreads) > 1:
+            share = 1 / ((spreads / spreads.max()) ** 2).sum()
+            if share > _MOST_VARIANCE[len(spreads) > 2]:
+                name = titles[spreads.argmax()] if titles else spreads.argmax()
+                warn(
+                    f"column {name} has {share:.1%} of the variance, and so decides the neighbours "
+                    "alone; pass scale=True if the units differ, or scale=False to confirm"
+                )
+    return search_rows(table, k, metric, labels, seed, select_backend("cpu", threads))[0]
+
+
+def _spreads(table: Any) -> FloatArray:
+    """Give the columns' standard deviations, without a copy of a dense table."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if sparse.issparse(table):
+            return np.nan_to_num(
+                np.maximum((table**2).mean(axis=0) - table.mean(axis=0) ** 2, 0) ** 0.5
+            )
+        return np.nan_to_num(
+            np.concatenate(
+                [(table[:, x] - table[0, x]).std(axis=0) for x in spans(table.shape[1], 16)]
+            )
+        )
 
 
 def search_rows(
-    given: Any, k: int, metric: str, labels: Iterable[Label] | None, seed: Seed, backend: Backend
+    table: Any, k: int, metric: str, labels: Iterable[Label] | None, seed: Seed, backend: Backend
 ) -> tuple[Graph, RowSearch, IntArray]:
     """Give the graph, the search among the distinct rows, and which those are."""
     k = check_count("k", k)
-    check_choice("metric", metric, SPARSE_METRICS if sparse.issparse(given) else METRICS)
-    table = as_feature_table(given)
+    check_choice("metric", metric, SPARSE_METRICS if sparse.issparse(table) else METRICS)
     n_rows = table.shape[0]
-    if labels is None:
-        labels = given.index if hasattr(given, "iloc") else range(n_rows)
-    labels = as_label_list(labels)
+    labels = as_label_list(range(n_rows) if labels is None else labels)
     if len(LabelIndex(labels)) != n_rows:
         raise ValueError(f"there are {len(labels):,} labels for {n_rows:,} rows")
     features = Features.of(table, metric, labels)
@@ -94,10 +161,8 @@ def search_rows(
     )
 
 
-def as_feature_table(features: Any, rows: Any = None, columns: Any = None) -> Any:
+def as_feature_table(features: Any, rows: Any = None) -> Any:
     """Give a float64 copy, dense or CSR, or name the first cell that is no finite number."""
-    if hasattr(features, "obs_names"):
-        raise TypeError('pass an AnnData\'s .X or .obsm["X_pca"], with labels=cells.obs_names')
     if np.ma.is_masked(features):
         features = np.ma.filled(features.astype(np.float64), np.nan)
     table = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
@@ -107,11 +172,7 @@ def as_feature_table(features: Any, rows: Any = None, columns: Any = None) -> An
         raise TypeError(f"features must be real numbers, not {table.dtype}")
 
     def refuse(row: Any, column: Any, value: Any) -> ValueError:
-        names = (features.index, features.columns) if hasattr(features, "iloc") else (rows, columns)
-        row, column = (
-            at if x is None else x[at] for at, x in zip((row, column), names, strict=True)
-        )
-        row, column, value = as_label_list([row, column, value])
+        row, column, value = as_label_list([row if rows is None else rows[row], column, value])
         return ValueError(
             f"row {row!r}, column {column!r} holds {value!r:.40}, but features must be finite "
             "numbers; fill that cell, or drop its row or column"

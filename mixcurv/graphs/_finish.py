@@ -51,5 +51,8 @@ class Wishes:
 
 def describe(graph: Any, features: Any) -> Any:
     if isinstance(features, str | os.PathLike):
-        features = read_descriptions(features, graph)
+        try:
+            return with_features(graph, read_descriptions(features, graph))
+        except ValueError as error:
+            raise ValueError(f"{features}: {error}") from None
     return graph if features is None else with_features(graph, features)

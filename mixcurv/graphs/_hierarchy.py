@@ -1,6 +1,6 @@
 """Graphs whose edges lead from a child to a parent."""
 
-import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -9,23 +9,18 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from mixcurv._checks import check_choice, warn
+from mixcurv._checks import warn
 from mixcurv._kernels.cpu.ancestry import find_depths, gather_ancestors
-from mixcurv._labels import as_label_list, column_values, is_table, pair_ends, table_columns
+from mixcurv._labels import as_label_list
 from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.graphs._descriptions import from_texts, with_features
-from mixcurv.graphs._files.names import (
-    blank_no_parents,
-    find_child_and_parent,
-    find_ends,
-    is_missing,
-)
+from mixcurv.graphs._descriptions import from_texts
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._sources import Edges, Source, symmetric_adjacency
+from mixcurv.graphs._tables.names import is_missing
 
 Arrows: TypeAlias = Literal["up", "down"]
 
-MAX_ANCESTOR_PAIRS = 30_000_000
+MAX_ANCESTOR_PAIRS = 150_000_000
 
 
 class Hierarchy(Graph):
@@ -100,6 +95,15 @@ class Hierarchy(Graph):
         """
         lines = (np.r_[row, self.ancestor_links[[row]].indices] for row in self.index.rows([a, b]))
         return self._by_depth(np.intersect1d(*lines), -1)
+
+    def label_by_name(self) -> None:
+        """Put names in place of ids. One that is shared keeps its id. :meta private:"""
+        counts = Counter([*self.labels, *(names := self.names or [""] * self.n_nodes)])
+        pairs = zip(names, self.labels, strict=True)
+        self.labels = [
+            f"{x} ({own})" if x and x != own and counts[x] > 1 else x or own for x, own in pairs
+        ]
+        vars(self).pop("index", None)
 
     def _by_depth(self, rows: IntArray, sign: int) -> list[Label]:
         return [self.labels[row] for row in rows[np.lexsort((rows, sign * self.depths[rows]))]]
@@ -187,7 +191,6 @@ def from_pairs(
     children: Sequence[Label], parents: Sequence[Any], arrows: Arrows, known: Iterable[Label] = ()
 ) -> Hierarchy:
     """Link labels. A parent that is missing, or is the child itself, marks a root."""
-    check_choice("arrows", arrows, ("up", "down"))
     if arrows == "down":
         children, parents = parents, children
     if (
@@ -211,90 +214,3 @@ def from_pairs(
             f'to point the wrong way; if so, pass arrows="{"down" if arrows == "up" else "up"}"'
         )
     return hierarchy
-
-
-def named_ends(pairs: Any) -> tuple[list[Any], list[Any], bool]:
-    """Give the two ends of pairs, and whether a table's header named them child and parent."""
-    if not is_table(pairs):
-        return *pair_ends(pairs), False
-    labels, columns = table_columns(pairs)
-    roles = find_child_and_parent(names := list(map(str, labels)))
-    if not (ends := roles or find_ends(names)) and len(names) != 2:
-        raise ValueError(f"which two of the columns {names} hold the pairs? Pass only those")
-    firsts, seconds = (as_label_list(column_values(columns[end])) for end in ends or (0, 1))
-    return firsts, seconds, bool(roles)
-
-
-def _from_linkage(merges: FloatArray) -> Hierarchy:
-    from scipy.cluster.hierarchy import is_valid_linkage
-
-    is_valid_linkage(merges, throw=True, name="data")
-    n_leaves, children = len(merges) + 1, merges[:, :2].astype(int).ravel()
-    parents = np.arange(n_leaves, 2 * n_leaves - 1).repeat(2)
-    heights = np.r_[np.zeros(n_leaves), merges[:, 2]]
-    lengths = abs(heights[parents] - heights[children])
-    return Hierarchy(list(range(len(heights))), children, parents, lengths)
-
-
-def _holds_distances(data: Any) -> bool:
-    if not (is_table(data) or isinstance(data, np.ndarray | list)) or len(data) < 3:
-        return False
-    first = data.columns if is_table(data) else data[0]
-    if not hasattr(first, "__len__") or isinstance(first, str) or len(first) != len(data):
-        return False
-    cells = np.asarray(data, object)
-    return cells.ndim == 2 and {*map(str, cells.diagonal())} <= {"0", "0.0"}
-
-
-def as_hierarchy(data: Any, *, arrows: Arrows = "up", features: Any = None) -> Any:
-    found = _as_hierarchy(data, arrows=arrows)
-    return found if features is None else with_features(found, features)
-
-
-def _as_hierarchy(data: Any, *, arrows: Arrows = "up") -> Hierarchy:
-    """Make a `Hierarchy` of (child, parent) pairs, a table, a directed graph or a linkage matrix.
-
-    With ``arrows="down"``, pairs and arcs lead from parent to child. A table's columns may
-    name their roles instead. A parent of None or NaN marks a root. In SciPy's linkage matrix the
-    n leaves are labelled 0 to n − 1, and the clusters from n on.
-
-    Examples
-    --------
-    >>> import networkx as nx
-    >>> mc.hierarchies.as_hierarchy(nx.bfs_tree(nx.star_graph(3), 0), arrows="down")
-    Hierarchy(4 nodes, 3 links, 1 root(s))
-    """
-    if isinstance(data, Hierarchy):
-        return data
-    if isinstance(data, str | os.PathLike):
-        import importlib
-
-        return importlib.import_module("mixcurv.graphs._readers").read_hierarchy(
-            data, arrows=arrows
-        )
-    if hasattr(data, "is_directed") and data.is_directed():
-        if hasattr(data, "get_edgelist"):  # igraph
-            data = data.to_networkx(vertex_attr_hashable="name")
-        return from_pairs(*pair_ends(data.edges()), arrows, known=data)
-    if isinstance(data, Graph | str) or hasattr(data, "is_directed") or hasattr(data, "tocoo"):
-        raise ValueError(
-            f"a hierarchy needs direction, and this {type(data).__name__} has none; pass (child, "
-            "parent) pairs or a DiGraph, or read a file with mc.hierarchies.read"
-        )
-    if _holds_distances(data):
-        raise ValueError(
-            "a distance matrix has no parents; pass (child, parent) pairs, or cluster it first, as "
-            "with scipy.cluster.hierarchy.linkage(scipy.spatial.distance.squareform(matrix))"
-        )
-    if is_table(data):
-        firsts, seconds, has_roles = named_ends(data)
-        seconds = blank_no_parents(firsts, seconds) if has_roles else seconds
-        return from_pairs(firsts, seconds, "up" if has_roles else arrows)
-    if isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] != 2:
-        if data.shape[1] != 4:
-            raise ValueError(
-                f"an array of shape {data.shape} is no hierarchy; pass (child, parent) pairs, or "
-                "a linkage matrix from scipy.cluster.hierarchy"
-            )
-        return _from_linkage(data.astype(float))
-    return from_pairs(*pair_ends(data.items() if isinstance(data, dict) else data), arrows)

@@ -9,7 +9,6 @@ from mixcurv._checks import check_choice, check_count
 from mixcurv._types import FilePath
 from mixcurv.graphs._edges import Weights
 from mixcurv.graphs._files import (
-    hierarchies,
     libraries,
     markup,
     matrix,
@@ -17,16 +16,19 @@ from mixcurv.graphs._files import (
     numbered,
     ontologies,
 )
-from mixcurv.graphs._files.columns import Columns, check_columns, konect_kind
-from mixcurv.graphs._files.edge_list import read_edge_list
-from mixcurv.graphs._files.features import looks_like_features, read_features
+from mixcurv.graphs._files.edge_list import konect_kind, read_edge_list
+from mixcurv.graphs._files.features import read_features
 from mixcurv.graphs._files.formats import RAGGED_ADVICE, find_format
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._files.table import SPACES, Table, read_table
+from mixcurv.graphs._files.taxonomy import read_taxonomy_table
 from mixcurv.graphs._finish import Wishes, describe
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._hierarchy import Arrows, Hierarchy
 from mixcurv.graphs._objects import edges_from_sparse, graph_from_array
+from mixcurv.graphs._tables.features import looks_like_features
+from mixcurv.graphs._tables.relations import Relations
+from mixcurv.graphs._tables.sheet import Columns, check_columns
 
 _TABLE_FORMATS = ("edges", "matrix", "adjacency", "phylip", "condensed", "features")
 _READERS: dict[str, Callable[[Request], Reading]] = {
@@ -58,6 +60,7 @@ def read_graph(
     comments: str | None = None,
     encoding: str | None = None,
     leaves_only: bool = False,
+    scale: bool | None = None,
     bipartite: bool | None = None,
     directed: bool | None = None,
     features: Any = None,
@@ -82,10 +85,11 @@ def read_graph(
         For a table, ``"edges"``, ``"matrix"`` (of distances), ``"adjacency"``, ``"phylip"``,
         ``"condensed"``, or ``"features"`` for a row of numbers an item, through `neighbor_graph`.
         Otherwise ``"dimacs"``, ``"gexf"``, ``"gml"``, ``"graphml"``, ``"mtx"``,
-        ``"newick"`` (NEXUS too), ``"npy"``, ``"obo"`` or ``"pajek"``.
+        ``"newick"`` (NEXUS too), ``"npy"``, ``"obo"``, ``"obo-json"``, ``"owl"`` or ``"pajek"``.
     columns : sequence of str or int, optional
         The source, the target and perhaps the weight, by name or by position from 0. In GraphML,
-        GEXF and GML only the third counts, and names an edge attribute.
+        GEXF and GML only the third counts, and names an edge attribute. With ``format="features"``,
+        the features.
     header : bool, optional
         Whether the first row names the columns. Left out, it does if it has known names, or text
         above a column of numbers.
@@ -102,6 +106,8 @@ def read_graph(
         By default UTF-8, or what an XML file declares.
     leaves_only : bool
         For a Newick tree, give the matrix of distances between its leaves.
+    scale : bool, optional
+        For rows of features, as in `neighbor_graph`.
     bipartite, directed, features
         As in `as_graph`.
 
@@ -130,6 +136,7 @@ def read_graph(
         comments=comments,
         encoding=encoding,
         leaves_only=leaves_only,
+        scale=scale,
     ).graph
 
 
@@ -154,7 +161,7 @@ def read_hierarchy(
     *,
     arrows: Arrows = "up",
     names: bool = False,
-    relations: str | Sequence[str] | None = None,
+    relations: Relations = None,
     columns: Columns = None,
     header: bool | None = None,
     skip: int = 0,
@@ -163,7 +170,10 @@ def read_hierarchy(
     encoding: str | None = None,
     features: Any = None,
 ) -> Hierarchy:
-    """Read an OBO ontology, a Newick tree, or a table with a child and its parent in each row.
+    """Read an ontology (OBO, OBO Graphs JSON, or OWL as RDF/XML), a Newick tree, or a table.
+
+    A table may have children and their parents, paths from the root, a column for each level, or
+    dotted codes. Its columns show which, by the rules in "Your own data".
 
     Parameters
     ----------
@@ -172,13 +182,15 @@ def read_hierarchy(
         ``"down"`` if a table has the parent first. A header such as ``id,parent_id`` settles it.
         A parent that is empty, NA, NULL or the child itself marks a root.
     names : bool
-        Label an ontology's terms by name, in place of their ids. Only ``is_a`` links are read.
-    columns : pair of str or int, optional
-        A table's columns of children and of parents, in that order.
+        Label the terms by name, in place of their ids.
+    relations : str or sequence of str, optional
+        The kinds of link that lead to a parent, such as ``("is_a", "part_of")``. By default, is-a.
+    columns : sequence of str or int, optional
+        Two are the children and their parents, one holds paths, and more are levels from the top.
     header, skip, delimiter, comments, encoding
         As in `read_graph`.
     features
-        As in `as_graph`. By default, an ontology's names.
+        As in `as_graph`. By default, the terms' names.
 
     Examples
     --------
@@ -187,24 +199,30 @@ def read_hierarchy(
     >>> mc.hierarchies.read("kinds.csv").roots
     ['animal']
     """
-    request = Request(
-        Path(path).expanduser(), columns=columns, header=header, skip=skip, delimiter=delimiter,
-        comments=comments, encoding=encoding, names=names, relations=relations,
-    )  # fmt: skip
+    options = {"columns": columns, "header": header, "skip": skip, "delimiter": delimiter}
+    found = read_hierarchy_file(
+        path, arrows, **options, comments=comments, encoding=encoding, relations=relations
+    ).graph
+    found = describe(found, features)
+    if names:
+        found.label_by_name()
+    return found
+
+
+def read_hierarchy_file(path: FilePath, arrows: Arrows, **options: Any) -> Reading:
+    request = Request(Path(path).expanduser(), **options)
     _check_options(request)
     check_choice("arrows", arrows, ("up", "down"))
-    readers: dict[Any, Callable[[], Any]] = {
-        _read_table: lambda: hierarchies.read_parent_table(request, arrows),
-        ontologies.read_ontology: lambda: ontologies.read_ontology(request),
-        newick.read_tree: lambda: hierarchies.read_rooted_tree(request),
-    }
     try:
-        if (reader := _choose_reader(request)) not in readers:
+        if (reader := _choose_reader(request)) is _read_table:
+            return read_taxonomy_table(request, arrows)
+        if reader is newick.read_tree:
+            return newick.read_rooted_tree(request)
+        if reader is not ontologies.read_ontology:
             raise ValueError("read this format with networkx, and pass the DiGraph to as_hierarchy")
-        found = readers[reader]().graph
+        return reader(request)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
-    return describe(found, features)
 
 
 def _check_options(request: Request) -> None:
@@ -231,6 +249,10 @@ def _choose_reader(request: Request) -> Callable[[Request], Reading]:
     given += ["skip"] * bool(request.skip)
     if request.leaves_only and name != "newick":
         raise ValueError("leaves_only is an option for Newick trees, and this is none")
+    if name == "features":
+        return read_features
+    if request.scale is not None:
+        raise ValueError('scale is an option for format="features"')
     if name not in _READERS:
         return _read_table
     if unused := [x for x in given if x != "columns" or name not in ("gexf", "gml", "graphml")]:
@@ -241,12 +263,12 @@ def _choose_reader(request: Request) -> Callable[[Request], Reading]:
 def _read_table(request: Request) -> Reading:
     table = read_table(request)
     if request.columns is not None and request.format not in (None, "edges"):
-        raise ValueError(f'columns is an option for edge lists, not for format="{request.format}"')
+        raise ValueError(
+            f'columns is an option for edges and features, not for format="{request.format}"'
+        )
     is_marked = (konect_kind(table) or table.names) and not request.format
     if request.format == "edges" or request.columns or is_marked:
         return read_edge_list(table, request)
-    if request.format == "features":
-        return read_features(table, request)
     if request.format == "condensed":
         distances = matrix.read_condensed(table, request)
         return Reading(graph_from_array(distances, None, request.weights), "condensed distances")

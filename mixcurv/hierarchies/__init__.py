@@ -1,6 +1,7 @@
 """Taxonomies, ontologies and phylogenies: reading them, and questioning their embeddings."""
 
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._readers import read_hierarchy as read
 from mixcurv.hierarchies._newick import to_newick
 from mixcurv.hierarchies._queries import depths, evaluate, is_a, parents, similar

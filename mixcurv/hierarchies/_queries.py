@@ -10,7 +10,7 @@ from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend
 from mixcurv._result import ResultLike, as_result
 from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.graphs._hierarchy import as_hierarchy, named_ends
+from mixcurv.graphs._convert_hierarchy import as_hierarchy, named_ends
 from mixcurv.models.hierarchy import HierarchyScores, Horizons, rank_ancestors
 
 _BARELY = 1e-9
@@ -38,7 +38,7 @@ def is_a(result: Embedding, pairs: Iterable[tuple[Label, Label]]) -> FloatArray:
     (['mammal', 'animal', 'mammal', None, 'animal'], array([2, 1, 2, 0, 1]))
     """
     model = _model(result)
-    lower, upper = map(result.index.rows, named_ends(pairs)[:2])
+    lower, upper = map(result.index.rows, named_ends(pairs))
     scores = model.pair_scores(lower, upper, result.pair_distances(lower, upper))
     if (known := model.known(result)) is None or not len(lower):
         return scores

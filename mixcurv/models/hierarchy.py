@@ -11,7 +11,8 @@ from mixcurv._labels import covering_rows
 from mixcurv._result import Result
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.models.base import Model
 
 _BLOCK_PAIRS = 2**21

@@ -20,8 +20,9 @@ from mixcurv.optimize._likeness import most_alike
 _DISTANCE, _BIAS, _CHILDREN, _LEAF = 0.4, 0.5, 0.45, -1.3
 _SIBLINGS, _GRANDPARENTS, _UNCLES = 0.9, 0.9, 0.65
 _COSINE, _VOTE, _INCLUSION, _NAMESAKES = 5.0, 0.63, 1.9, 30
-_TWIN, _WHOLLY = -4.0, 0.995
-_NEW_EMPHASIS, _USUAL_COSINE = 10.0, 0.7  # a term with no link has only its name to go by
+_BESIDE_NAMES = 0.5  # the share of their weight that distances keep
+_TWIN, _WHOLLY = -5.0, 0.995
+_NEW_EMPHASIS, _USUAL_COSINE = 20.0, 0.7  # a term with no link has only its name to go by
 _LEAST_SHARE = 0.005  # smaller ones say little, and would fill the tables beside a hub
 
 
@@ -60,7 +61,7 @@ def _signs_in_names(features: Any, links: Any, is_new: Any) -> csr_array:
     if issparse(features):
         within = products(vstack([features.sign(), features**2], "csr"), a, b + len(is_new))
         # A name that is nearly the child's, with something of its own, is that of a twin.
-        twins = _TWIN * cosines**2 * (within < _WHOLLY)
+        twins = _TWIN * cosines**3 * (within < _WHOLLY)
         signs += csr_array((_INCLUSION * within**2 + twins, (a, b)), links.shape)
     return signs
 
@@ -82,6 +83,7 @@ def with_parent_terms(model: Biases, hierarchy: Hierarchy) -> Biases:
     emphasis = np.where(is_new, _NEW_EMPHASIS, 1.0)
     return replace(
         model,
+        steepness=_BESIDE_NAMES * model.steepness,
         features=features * np.float32(np.sqrt(_COSINE)),
         emphasis=emphasis,
         sending=model.sending - _COSINE * _USUAL_COSINE * (emphasis - 1),

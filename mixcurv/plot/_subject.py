@@ -14,8 +14,9 @@ from mixcurv.constructions import Construction
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
 from mixcurv.graphs._edges import SIDES, Weights
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.models import Horizons
 from mixcurv.plot._trees import PlaneTree, fan_evenly, lay_out

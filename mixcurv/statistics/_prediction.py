@@ -10,7 +10,7 @@ from mixcurv._embedding import Embedding
 from mixcurv._result import ResultLike
 from mixcurv._types import FloatArray, Label
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._hierarchy import named_ends
+from mixcurv.graphs._convert_hierarchy import named_ends
 from mixcurv.statistics._ranking import Ranking, link_model
 
 
@@ -27,7 +27,7 @@ def link_scores(result: ResultLike, pairs: Iterable[tuple[Label, Label]]) -> Flo
     >>> mc.statistics.link_scores(line, [("a", "b"), ("a", "c")])
     array([-1.,  1.])
     """
-    firsts, seconds = named_ends(pairs)[:2]
+    firsts, seconds = named_ends(pairs)
     if not isinstance(result, Embedding):
         return -as_floats("distances", list(map(result.distance, firsts, seconds)))
     a, b = result.index.rows(firsts), result.index.rows(seconds)

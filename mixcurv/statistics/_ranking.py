@@ -14,8 +14,9 @@ from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry._frames import factor_columns, unit_coordinates
 from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
 from mixcurv.graphs._graph import require_edges
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import pattern
 from mixcurv.models import Biases
 

@@ -50,7 +50,7 @@ def test_a_file_is_described_in_one_line_and_gives_a_table_and_a_picture(run, tm
     status, out, err = run(f"ring.csv {QUICK} --weights strength --output r.CSV --plot r.png")
     assert (status, err) == (0, [])
     assert out[0] == (
-        "Read ring.csv (an edge list with the columns 'From', 'To', 'Weight'): "
+        "Read ring.csv (an edge list; source: 'From'; target: 'To'; weight: 'Weight'): "
         "4 nodes, 4 edges of length 0.25 to 1"
     )
     rows = list(csv.reader((tmp_path / "r.CSV").read_text("utf-8-sig").splitlines()))

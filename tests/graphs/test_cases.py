@@ -4,13 +4,9 @@ expected.json gives each one's nodes, edges and total length, worked out without
 """
 
 import contextlib
-import io
 import json
-import re
 from pathlib import Path
 
-import networkx as nx
-import pandas as pd
 import pytest
 
 import mixcurv as mc
@@ -37,23 +33,6 @@ def test_each_file_gives_its_graph_or_names_the_cause(name, read):
         warned = pytest.warns(mc.MixcurvWarning, match=case.get("warning"))
         with warned if "warning" in case else contextlib.nullcontext():
             assert summary(read(content, saved_as, **case["options"])) == case["result"]
-
-
-@pytest.mark.filterwarnings("ignore:the edge weights were read as lengths")
-@pytest.mark.parametrize(
-    "name",
-    ["lgl.lgl", "networkx-adjlist.adjlist", "node-link.json", "parquet.parquet", "tgf.tgf"]
-    + [name for name in CASES if name.endswith(".sif")],
-)
-def test_the_line_that_a_refusal_gives_reads_the_file(name):
-    import igraph
-
-    with pytest.raises(ValueError, match="is not read") as refusal:
-        mc.read_graph(FOLDER / name)
-    line = re.search(r"mc\.as_graph\(.*\)", str(refusal.value))[0]
-    known = {"mc": mc, "igraph": igraph, "json": json, "networkx": nx, "pandas": pd}
-    known |= {"path": str(FOLDER / name), "open": lambda path: io.StringIO(Path(path).read_text())}
-    assert summary(eval(line, known)) == CASES[name]["result"]
 
 
 def test_a_zero_between_unlike_rows_is_pointed_out():

@@ -155,7 +155,7 @@ def test_a_dataframe_with_named_endpoints_holds_edges():
         ([(0.5, 0.25), (1.5, 2.5), (3.5, 1)], ValueError, "neighbor_graph"),
         ([("a", "b", 2), ("b", "c")], ValueError, "'b' and 'c' has no weight"),
         ([("a", "b"), ("b", None)], ValueError, "row 1: an endpoint is empty"),
-        (pd.DataFrame({"u": [1, 2], "v": [2, 3], "w": [1, None]}), ValueError, "2 and 3 .* nan"),
+        (pd.DataFrame({"u": [1, 2], "v": [2, 3], "w": [1, None]}), ValueError, "row 1: .* missing"),
         (pd.DataFrame({"source": ["a", None], "target": "b"}), ValueError, "row 1: an endpoint"),
         (None, TypeError, "not NoneType"),
         ({"a": "b"}, TypeError, "not dict"),
@@ -225,7 +225,7 @@ def test_networkx_weights_under_another_name_are_not_dropped_in_silence(name, we
 
 def test_endpoint_columns_of_numbers_and_of_text_do_not_split_a_node_in_silence():
     frame = pd.DataFrame({"source": [1, 1, 2], "target": ["2", "x", "x"]})
-    with pytest.warns(mc.MixcurvWarning, match="2 and '2' were read as different nodes"):
+    with pytest.warns(mc.MixcurvWarning, match="2 and '2' became two nodes"):
         mc.as_graph(frame)
 
 

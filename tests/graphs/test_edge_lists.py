@@ -377,3 +377,8 @@ def test_labels_stay_with_their_rows_through_saving_and_loading(read, tmp_path):
     mc.Embedding(mc.Space("E1"), [[0], [1], [2], [3]], graph.labels).save(tmp_path / "a.npz")
     loaded = mc.load(tmp_path / "a.npz")
     assert [loaded[label][0] for label in ("10", "2", "1", "new york")] == [0, 1, 2, 3]
+
+
+def test_users_and_items_are_found_among_other_columns(read):
+    graph = read("time,movieId,userId\n9,1,1\n8,1,2", bipartite=True, weights="ignore")
+    assert graph.labels == [("userId", "1"), ("userId", "2"), ("movieId", "1")]

@@ -1,4 +1,11 @@
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import zscore
 
 import mixcurv as mc
 
@@ -33,3 +40,81 @@ def test_a_title_is_refused_with_the_option_that_passes_over_it(read):
 def test_coordinates_are_not_read_as_edges(read, text):
     with pytest.raises(ValueError, match='format="features"'):
         read(text)
+
+
+VALUES = np.random.default_rng(0).uniform(1, 9, (12, 3)).round(2)
+FRAME = pd.DataFrame(VALUES, columns=["ph", "salt", "acid"])
+NAMES = [f"plot {row}" for row in range(12)]
+IDS = np.arange(12) * 7 + 1000
+TABLES = {
+    "an id": FRAME.assign(sampleID=IDS),
+    "an id beside names": FRAME.assign(name=NAMES, id=IDS),
+    "a count of rows": FRAME.assign(n=range(1, 13)),
+    "years": FRAME.set_axis([2019, 2020, 2022], axis=1).assign(region=NAMES),
+}
+
+
+def assert_distances(graph, values):
+    np.testing.assert_allclose(graph.distances(), squareform(pdist(values)))
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_labels_are_no_features(table, read):
+    assert_distances(mc.neighbor_graph(table), VALUES)
+    assert_distances(read(table.to_csv(index=False), format="features"), VALUES)
+
+
+def test_a_header_may_be_a_comment_or_missing(read):
+    text = FRAME.set_axis(IDS).to_csv(sep="\t", index_label="#OTU ID")
+    assert read("# from biom\n" + text, format="features").labels == list(map(str, IDS))
+    assert_distances(read(FRAME.to_csv(header=False), format="features"), VALUES)
+
+
+def test_true_and_false_are_one_and_zero_but_letters_are_text(read):
+    table = FRAME.assign(wet=VALUES[:, 0] > 4, sex=list("FFFFFFFFFMMM"))
+    for graph in (
+        lambda: mc.neighbor_graph(table),
+        lambda: read(table.to_csv(), format="features"),
+    ):
+        with pytest.warns(mc.MixcurvWarning, match="text column.* 'sex'"):
+            assert_distances(graph(), np.c_[VALUES, table.wet])
+
+
+def test_spaces_may_separate_thousands(read):
+    text = "x;y\n1\xa0000,5;2 000\n500;1 500\n7;8"
+    assert_distances(read(text, format="features"), [[1000.5, 2000], [500, 1500], [7, 8]])
+
+
+def test_columns_choose_the_features(read, tmp_path):
+    np.save(tmp_path / "a.npy", VALUES)
+    assert_distances(
+        mc.read_graph(tmp_path / "a.npy", format="features", columns=[0, 2]), VALUES[:, ::2]
+    )
+    assert_distances(read(FRAME.to_csv(), format="features", columns=["ph"]), VALUES[:, :1])
+    assert_distances(mc.neighbor_graph(FRAME, columns=["salt", "acid"]), VALUES[:, 1:])
+
+
+def test_a_column_that_decides_alone_is_named_and_can_be_scaled():
+    table = FRAME.assign(income=VALUES[::-1, 0] * 1e4)
+    with pytest.warns(mc.MixcurvWarning, match="'income' has 100.0%.*scale=True"):
+        mc.neighbor_graph(table)
+    assert_distances(mc.neighbor_graph(table, scale=False), table)
+    for rows in (table, csr_array(table)):
+        assert_distances(mc.neighbor_graph(rows, scale=True), zscore(table))
+
+
+@pytest.mark.extra
+def test_anndata_gives_its_components_or_its_values(tmp_path):
+    cells = pytest.importorskip("anndata").AnnData(FRAME.set_axis(NAMES))
+    assert mc.neighbor_graph(cells).labels == NAMES
+    cells.obsm["X_pca"] = VALUES[:, :2]
+    cells.write_h5ad(tmp_path / "a.h5ad")
+    assert_distances(mc.read_graph(tmp_path / "a.h5ad"), VALUES[:, :2])
+    assert_distances(mc.neighbor_graph(cells, columns=["acid"]), VALUES[:, 2:])
+
+
+def test_a_file_of_descriptions_is_matched_by_the_column_that_holds_the_labels(tmp_path):
+    edges, table = list(pairwise(NAMES)), FRAME.assign(id=IDS, name=NAMES)
+    table[::-1].to_csv(tmp_path / "a.csv", index=False)
+    found, true = (mc.as_graph(edges, features=x).features for x in (tmp_path / "a.csv", VALUES))
+    np.testing.assert_allclose(found, true, atol=1e-6)

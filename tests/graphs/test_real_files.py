@@ -1,3 +1,7 @@
+import json
+import warnings
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -61,3 +65,17 @@ def test_largest_components_have_their_published_sizes(data_folder, name, size):
 def test_a_matrix_that_is_no_metric_is_used_as_given(data_folder):
     path = data_folder / "graphs/usca312.txt"
     np.testing.assert_array_equal(mc.read_graph(path).distances(), np.loadtxt(path))
+
+
+def test_the_layouts_that_were_once_misread(data_folder):
+    for name, case in json.loads((data_folder / "cases/expected.json").read_text()).items():
+        read = {
+            "graph": partial(mc.read_graph, bipartite=True),
+            "features": partial(mc.read_graph, format="features", scale=False),
+            "hierarchy": mc.hierarchies.read,
+        }[case["reader"]]
+        with warnings.catch_warnings(action="ignore"):
+            graph = read(data_folder / "cases" / name, **case["kwargs"])
+        assert graph.n_nodes == case["nodes"] and case["edges"] in (None, graph.n_edges), name
+        assert case["roots"] is None or len(graph.roots) == case["roots"], name
+        assert case["columns"] is None or graph.source.features.table.shape[1] == case["columns"]

@@ -9,15 +9,11 @@ from mixcurv.graphs._files.request import Request
 class _Signs(NamedTuple):
     extensions: str
     opening: str = ""  # no table opens like this, and read as one it would give nonsense
-    way_in: str = ""  # for a format that is not read, the Python that gives its graph
 
 
 _XML = r"(?:<[?!][^>]*>\s*)*+"
-_METIS = "networkit.nxadapter.nk2nx(networkit.readGraph(path, networkit.Format.METIS))"
-RAGGED_ADVICE = (
-    "If it is an adjacency list, use mc.as_graph(networkx.read_adjlist(path)), or for METIS "
-    f"mc.as_graph({_METIS})"
-)
+_RECIPES = 'the chapter "Your own data" has a line of Python for it'
+RAGGED_ADVICE = f"If it is an adjacency list or from METIS, {_RECIPES}"
 _FORMATS = {
     "mtx": _Signs(".mtx", r"%+ ?MatrixMarket"),
     "newick": _Signs(
@@ -34,67 +30,37 @@ _FORMATS = {
     "graphml": _Signs(".graphml .xml", rf"(?=<[?!]){_XML}<(?!gexf)|<graphml\b"),
     "gexf": _Signs(".gexf", rf"{_XML}<gexf\b"),
     "npy": _Signs(".npy"),
-    "JSON Lines": _Signs(".jsonl .ndjson", "", "pandas.read_json(path, lines=True)"),
-    "Cytoscape JSON": _Signs(".cyjs", "", "networkx.cytoscape_graph(json.load(open(path)))"),
-    "a JSON list": _Signs("", r"\[\s*[\[{]", "pandas.read_json(path)"),
-    "JSON": _Signs(
-        "",
-        r'\{\s*"[^"]*"\s*:',
-        'networkx.node_link_graph(data := json.load(open(path)), edges="links" if "links" in data '
-        'else "edges")',
-    ),
-    "a multiline adjacency list": _Signs(
-        "", r"#.*\n# GMT .*\n#.*\n.*\n.* \{", "networkx.read_multiline_adjlist(path)"
-    ),
-    "an adjacency list": _Signs(
-        ".adjlist", r"#.*\n# GMT \w{3} \w{3} ", "networkx.read_adjlist(path)"
-    ),
-    "METIS": _Signs(".metis", "", _METIS),
-    "Graphviz DOT": _Signs(
-        ".dot .gv",
-        r"(?://.*\n)*+(?:strict )?(?:di)?graph\b[^{\n]*\s*\{\s*$",
-        "networkx.nx_pydot.read_dot(path)",
-    ),
-    "graph6": _Signs(".g6", ">>graph6<<", "networkx.read_graph6(path)"),
-    "sparse6": _Signs(".s6", ">>sparse6<<", "networkx.read_sparse6(path)"),
-    "LEDA": _Signs(".gw", r"(?:#.*\n)*+LEDA\.GRAPH", "networkx.read_leda(path)"),
-    "UCINET DL": _Signs("", r"dl[\s,]+n\w?\s*=", "igraph.Graph.Read_DL(path)"),
-    "LGL": _Signs(
-        ".lgl",
-        r"(?:# \S+\n(?:[^\W\d]\S*(?: [\d.e+-]+)?$\n?)++){2}",
-        "igraph.Graph.Read_Lgl(path, directed=False)",
-    ),
-    "Cytoscape SIF": _Signs(
-        ".sif",
-        r"(?:\S+[ \t]+(?:pp|pd|interacts with)[ \t]+\S.*\n){2}",
-        r'[(row[0], end) for line in open(path) for row in [line.strip().split("\t" if "\t" in '
-        "line else None)] for end in row[2:]]",
-    ),
+    "features": _Signs(".h5ad"),
+}
+_NOT_READ = {
+    "JSON Lines": _Signs(".jsonl .ndjson"),
+    "Cytoscape JSON": _Signs(".cyjs"),
+    "a JSON list": _Signs("", r"\[\s*[\[{]"),
+    "JSON": _Signs("", r'\{\s*"[^"]*"\s*:'),
+    "a multiline adjacency list": _Signs("", r"#.*\n# GMT .*\n#.*\n.*\n.* \{"),
+    "an adjacency list": _Signs(".adjlist", r"#.*\n# GMT \w{3} \w{3} "),
+    "METIS": _Signs(".metis"),
+    "Graphviz DOT": _Signs(".dot .gv", r"(?://.*\n)*+(?:strict )?(?:di)?graph\b[^{\n]*\s*\{\s*$"),
+    "graph6": _Signs(".g6", ">>graph6<<"),
+    "sparse6": _Signs(".s6", ">>sparse6<<"),
+    "LEDA": _Signs(".gw", r"(?:#.*\n)*+LEDA\.GRAPH"),
+    "UCINET DL": _Signs("", r"dl[\s,]+n\w?\s*="),
+    "LGL": _Signs(".lgl", r"(?:# \S+\n(?:[^\W\d]\S*(?: [\d.e+-]+)?$\n?)++){2}"),
+    "Cytoscape SIF": _Signs(".sif", r"(?:\S+[ \t]+(?:pp|pd|interacts with)[ \t]+\S.*\n){2}"),
     "Trivial Graph Format": _Signs(
-        ".tgf",
-        r"[01](?:[ \t]+[^\W\d].*)?\n(?:\d+(?:[ \t]+[^\W\d].*)?\n)++#\n",
-        r'[row.split()[:2] for row in open(path).read().split("\n#")[1].strip().splitlines()]',
+        ".tgf", r"[01](?:[ \t]+[^\W\d].*)?\n(?:\d+(?:[ \t]+[^\W\d].*)?\n)++#\n"
     ),
-    "GDF": _Signs(
-        ".gdf",
-        "nodedef>",
-        'pandas.read_csv(io.StringIO(open(path).read().split("edgedef>")[1]))'
-        ".rename(columns=lambda name: name.split()[0])",
-    ),
-    "TSPLIB": _Signs(
-        ".tsp .atsp",
-        r"(?:\w+ *:.*\n)*?(?:EDGE_WEIGHT_TYPE *:|NODE_COORD_SECTION)",
-        "tsplib95.load(path).get_graph()",
-    ),
+    "GDF": _Signs(".gdf", "nodedef>"),
+    "TSPLIB": _Signs(".tsp .atsp", r"(?:\w+ *:.*\n)*?(?:EDGE_WEIGHT_TYPE *:|NODE_COORD_SECTION)"),
+    "OWL or SKOS as Turtle": _Signs(".ttl", r"(?:(?:#.*)?\n)*+@prefix\b"),
 }
 # Named only once a file proves to be no text, since tables are also saved as .xls.
-_BINARY_FORMATS = {
-    "Parquet": _Signs(".parquet .pq", way_in="pandas.read_parquet(path)"),
-    "Arrow": _Signs(".arrow .feather", way_in="pandas.read_feather(path)"),
-    "a workbook": _Signs(".xlsx .xlsm .xls .ods", way_in="pandas.read_excel(path)"),
-    "a zip archive": _Signs(".zip", way_in="pandas.read_csv(path)"),
-    "a NumPy archive": _Signs(".npz", way_in="scipy.sparse.load_npz(path)"),
-    "AnnData": _Signs(".h5ad", way_in="mc.neighbor_graph(anndata.read_h5ad(path).X)"),
+_BINARY = {
+    "Parquet": _Signs(".parquet .pq"),
+    "Arrow": _Signs(".arrow .feather"),
+    "a workbook": _Signs(".xlsx .xlsm .xls .ods"),
+    "a zip archive": _Signs(".zip"),
+    "a NumPy archive": _Signs(".npz"),
 }
 
 
@@ -102,26 +68,24 @@ def find_format(request: Request) -> str | None:
     """Give the name of a format that is read, or None for a plain table."""
     # Options for a table say that it is one, whatever else it may look like.
     is_table = request.columns or request.skip or request.delimiter or request.header is not None
-    formats = {name: signs for name, signs in _FORMATS.items() if not (is_table and signs.way_in)}
+    formats = _FORMATS if is_table else _FORMATS | _NOT_READ
     name = _by_extension(formats, request)
     if name is None:
         try:
             text = "" if request.skip else request.text.lstrip()
         except ValueError:
-            if binary := _by_extension(_BINARY_FORMATS, request):
-                raise ValueError(_not_read(binary, _BINARY_FORMATS[binary])) from None
+            if binary := _by_extension(_BINARY, request):
+                raise ValueError(
+                    f"this looks like {binary}, which is not read; {_RECIPES}"
+                ) from None
             raise
         openings = {name: signs.opening for name, signs in formats.items() if signs.opening}
         name = next((at for at in openings if re.match(openings[at], text, re.I | re.M)), None)
-    if name and formats[name].way_in:
+    if name in _NOT_READ:
         advice = 'If it is a plain edge list, pass format="edges"'
-        raise ValueError(f"{_not_read(name, formats[name])}. {advice}")
+        raise ValueError(f"this looks like {name}, which is not read; {_RECIPES}. {advice}")
     return name
 
 
 def _by_extension(formats: dict[str, _Signs], request: Request) -> str | None:
     return next((at for at in formats if request.extension in formats[at].extensions.split()), None)
-
-
-def _not_read(name: str, signs: _Signs) -> str:
-    return f"this looks like {name}, which is not read; in Python, use mc.as_graph({signs.way_in})"

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mixcurv.graphs._files.numbers import brief
 from mixcurv.graphs._files.request import Reading, Request, numbered_labels
 from mixcurv.graphs._objects import edges_from_sparse, graph_from_array
+from mixcurv.graphs._tables.numbers import brief
 
 _INDICES = r"[0-9]{1,9}[ \t]+[0-9]{1,9}"
 _VALUES = {

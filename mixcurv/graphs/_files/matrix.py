@@ -9,11 +9,11 @@ import numpy as np
 
 from mixcurv._checks import warn
 from mixcurv._types import FloatArray, Label
-from mixcurv.graphs._files.names import find_named_ends
-from mixcurv.graphs._files.numbers import NumberReader, brief, is_number, is_zero
 from mixcurv.graphs._files.request import Request
 from mixcurv.graphs._files.table import Table, trim
 from mixcurv.graphs._matrices import check_dense_size, match_columns
+from mixcurv.graphs._tables.names import find_named_ends
+from mixcurv.graphs._tables.numbers import NumberReader, brief, is_number, is_zero
 
 _BATCH_CELLS = 2**13  # few enough to stay in the cache
 _JUDGED_ROWS = 8

@@ -16,11 +16,12 @@ from mixcurv._kernels.backend import spans
 from mixcurv._labels import MadeUpLabel
 from mixcurv._types import FloatArray, IntArray, Label
 from mixcurv.graphs._edges import EdgeList, graph_from_edges
-from mixcurv.graphs._files.numbers import NumberReader
 from mixcurv.graphs._files.request import Reading, Request, unexpected
 from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._matrices import check_dense_size
 from mixcurv.graphs._sources import Matrix
+from mixcurv.graphs._tables.numbers import NumberReader
 
 _BYTES_PER_NODE = 500
 _QUOTED = r"(?<!\w)'(?:[^']++|'')*+'"
@@ -163,6 +164,14 @@ def _label(names: list[str], is_leaf: list[bool]) -> list[Label]:
     if repeated := next((name for name, count in counts.items() if count > 1), None):
         warn(f"leaves that share a name were numbered, as in {repeated + ' (2)'!r}")
     return labels
+
+
+def read_rooted_tree(request: Request) -> Reading:
+    labels, children, parents, lengths, layout = read_branches(request)
+    if lengths is not None and not np.isfinite(lengths).all():
+        warn("the branch lengths were left out, since some are not finite")
+        lengths = None
+    return Reading(Hierarchy(labels, children, parents, lengths), layout)
 
 
 def read_tree(request: Request) -> Reading:

@@ -13,8 +13,8 @@ import numpy as np
 from mixcurv._checks import warn
 from mixcurv._types import Label
 from mixcurv.graphs._edges import EdgeList
-from mixcurv.graphs._files.numbers import NumberReader, brief
 from mixcurv.graphs._files.request import Reading, Request, names_or_ids, numbered_labels
+from mixcurv.graphs._tables.numbers import NumberReader, brief
 
 _VERTEX = re.compile(r'\s*(\S+)\s*(?:"([^"]*)"|(\S*))')
 _PAJEK_SECTIONS = ("*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")

@@ -5,7 +5,7 @@ obonet reads OBO too, but drops the qualifiers that make a link conditional, and
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +16,7 @@ from mixcurv.graphs._files.formats import find_format
 from mixcurv.graphs._files.libraries import parsing
 from mixcurv.graphs._files.request import Reading, Request
 from mixcurv.graphs._hierarchy import Hierarchy
-from mixcurv.graphs._relations import relation_name, wanted_relations
+from mixcurv.graphs._tables.relations import relation_name, wanted_relations
 
 _TAG = re.compile(
     r"^[ \t]*(?:\[(\w+)\]|(id|alt_id|name|is_a|relationship|is_obsolete|replaced_by):"
@@ -140,13 +140,7 @@ def read_ontology(request: Request) -> Reading:
     _point_out_gaps(names, links, unread)
     names |= {parent: "" for _, parent in links if parent not in names}
     index = {term: row for row, term in enumerate(names)}
-    labels: list[Any] = list(names)
-    if request.names:
-        counts = Counter([*names.values(), *names])
-        labels = [
-            f"{x} ({term})" if x and counts[x] > 1 else x or term for term, x in names.items()
-        ]
-    hierarchy = Hierarchy(labels, [index[a] for a, _ in links], [index[b] for _, b in links])
+    hierarchy = Hierarchy(list(names), [index[a] for a, _ in links], [index[b] for _, b in links])
     hierarchy.names = list(names.values()) if any(names.values()) else None
     return Reading(hierarchy, f"{layout}, by {' and '.join(sorted(wanted))}")
 

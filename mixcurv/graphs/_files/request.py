@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from mixcurv._checks import require_memory
 from mixcurv._types import Label
 from mixcurv.graphs._edges import Weights
-from mixcurv.graphs._files.numbers import brief
+from mixcurv.graphs._tables.numbers import brief
+from mixcurv.graphs._tables.relations import Relations
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -54,8 +55,8 @@ class Request:
     comments: str | None = None
     encoding: str | None = None
     leaves_only: bool = False
-    names: bool = False
-    relations: str | Sequence[str] | None = None
+    scale: bool | None = None
+    relations: Relations = None
     set_aside: str | None = None  # a column of a table of features that is none of them
 
     @property

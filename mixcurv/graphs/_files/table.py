@@ -12,9 +12,9 @@ import numpy as np
 
 from mixcurv._checks import warn
 from mixcurv._types import IntArray
-from mixcurv.graphs._files.names import find_named_ends
-from mixcurv.graphs._files.numbers import is_number
 from mixcurv.graphs._files.request import Request
+from mixcurv.graphs._tables.names import find_named_ends
+from mixcurv.graphs._tables.numbers import is_number
 
 Row: TypeAlias = tuple[int, list[str]]  # a line's number and its cells
 

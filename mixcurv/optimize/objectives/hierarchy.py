@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array, eye_array
 
-from mixcurv._checks import warn
+from mixcurv._checks import require_memory, warn
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import spans
 from mixcurv._kernels.losses import Ancestry
@@ -19,7 +19,8 @@ from mixcurv._search.neighbors import find_neighbors
 from mixcurv._types import FloatArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import random_steps
 from mixcurv.models import Horizons
 from mixcurv.models.links import log_loss, sampled_odds
@@ -34,6 +35,7 @@ from mixcurv.optimize.objectives.likelihood import Likelihood, odds_of
 
 _RIVALS, _NEAR_PAIRS = 16, 2**23
 _WORK, _STEPS, _STRANGERS = 1.3e8, (1000, 4000), 32  # the first is steps times nodes
+_BYTES_PER_PAIR = 130.0
 _CROWD = 10_000  # nodes
 _FACTOR_DIM, _MOST_FACTORS = 3, 3
 _WEDGE_DEPTH = 1.6  # at 1, a wedge of any size would be as wide as it is at the root
@@ -164,6 +166,11 @@ def _find_ancestors(listing: Listing) -> Neighborhoods:
     """Link each node to its ancestors. Its rivals are inner nodes that branch off from those."""
     hierarchy, rng = as_hierarchy(listing.graph), np.random.default_rng([listing.seed, 6])
     above, n_nodes = hierarchy.ancestor_links, hierarchy.n_nodes
+    require_memory(
+        _BYTES_PER_PAIR * above.nnz,
+        f"a fit of {above.nnz:,} (node, ancestor) pairs",
+        "fit a part of the hierarchy",
+    )
     branches = (hierarchy.parent_links.T * (above.sum(axis=0) > 0)).tocsr()
     branches.eliminate_zeros()
     nodes = np.arange(n_nodes).repeat(_RIVALS)

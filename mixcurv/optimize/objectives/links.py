@@ -17,7 +17,8 @@ from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph, as_graph
 from mixcurv.graphs._convert import GraphLike
-from mixcurv.graphs._hierarchy import Hierarchy, as_hierarchy
+from mixcurv.graphs._convert_hierarchy import as_hierarchy
+from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources import Edges
 from mixcurv.models import Biases, Model
 from mixcurv.models.links import log_loss, sampled_odds

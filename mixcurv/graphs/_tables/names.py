@@ -1,7 +1,8 @@
 """The column names, attribute names and values whose meaning is known."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 _END_NAMES = (
@@ -19,6 +20,7 @@ _END_NAMES = (
     ("sender", "receiver"),
     ("sender", "recipient"),
     ("ego", "alter"),
+    ("subject", "object"),
 )
 _FILLER = re.compile(r"^(?:node|vertex|id)+|(?:node|vertex|id|name|label|index)+$")
 _WEIGHT_NAMES = frozenset(
@@ -26,9 +28,16 @@ _WEIGHT_NAMES = frozenset(
     | {"strength", "similarity", "score", "count", "freq", "frequency"}
 )
 _PARENT = re.compile(
-    r"(parent|hypernym|superclass|ancestor|manager|reportsto)"
-    r"(tax|node|term)?(id|name|code|label)?"
+    r"(?!(?:n|num|number|has|is(?! a\b)) |.* count$)(?:(?:.* )?parents?(?: .*)?|"
+    r"(?:parent|hypernym|super ?class|ancestor|manager|supervisor|reports ?to|broader|is a"
+    r"|sub ?class ?of)s?(?: ?(?:tax|node|term))?(?: ?(?:id|name|code|label|key)s?)?)"
 )
+_LEVEL = re.compile(
+    r"(?:level|lvl|tier|rank|l|cat)\d+\w*|(?:sub|super|main|top)*(?:domain|kingdom|phylum|division"
+    r"|class|order|family|tribe|genus|species|strain|category|department|section|group|segment"
+    r"|continent|country|region|state|county|city|path|lineage|taxonomy|taxon|code|title)\d*"
+)
+_USER = re.compile(r"(user|customer|buyer|reviewer|reader|listener|member|student)s?")
 _ITEM = re.compile(
     r"(item|movie|film|product|book|song|track|artist|album|game|business|article|paper|course|tag"
     r"|venue|video|recipe|disease)s?"
@@ -102,6 +111,20 @@ def name_two_kinds(first: str, second: str) -> bool:
     )
 
 
+def find_two_kinds(names: Sequence[str]) -> tuple[int, int] | None:
+    """Find a column of users and one of items, or else the only two of ids, if of two kinds."""
+    stems = [re.sub(r"(id|idx|index|no|key)$", "", _plain(name)) for name in names]
+    users, items = (
+        [at for at, x in enumerate(stems) if kind.fullmatch(x)] for kind in (_USER, _ITEM)
+    )
+    if len(users) == len(items) == 1:
+        return users[0], items[0]
+    ids = [at for at, name in enumerate(names) if ends_in_id(name)]
+    return (
+        (ids[0], ids[1]) if len(ids) == 2 and name_two_kinds(*(names[at] for at in ids)) else None
+    )
+
+
 def is_index_name(name: str) -> bool:
     """Say whether a column's name is one that pandas, R or a spreadsheet gives to row numbers."""
     return _plain(name) in _INDEX_NAMES
@@ -109,6 +132,38 @@ def is_index_name(name: str) -> bool:
 
 def is_id_name(name: str) -> bool:
     return _plain(name) in ("id", "edgeid", "key", "networkxkey")
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name[:100])).casefold()
+
+
+def ends_in_id(name: str) -> bool:
+    """Say so of ``sample_id``, ``OTU ID`` and ``userid``, but not of ``acid`` or ``grid``."""
+    pattern = r"(?:.* )?(?:id|identifier)|id .*|(?:user|item|sample|row|cell|gene|patient|tax)id"
+    return re.fullmatch(pattern, _words(name)) is not None
+
+
+def is_title_name(name: str) -> bool:
+    return _plain(name).endswith(("name", "title", "label", "description"))
+
+
+def is_relation_name(name: str) -> bool:
+    return (
+        re.fullmatch(r"(?:rel|relation|relationship|predicate)(?:type|id)?", _plain(name))
+        is not None
+    )
+
+
+def are_level_names(names: Sequence[str]) -> bool:
+    """Say whether half of some names are those of a taxonomy's levels, or of its paths."""
+    return 2 * sum(_LEVEL.fullmatch(_plain(name)) is not None for name in names) >= max(
+        len(names), 1
+    )
+
+
+def find_parents(names: Sequence[str]) -> list[int]:
+    return [at for at, name in enumerate(names) if _PARENT.fullmatch(_words(name))]
 
 
 def is_label_name(name: str) -> bool:
@@ -124,17 +179,9 @@ def is_axis_name(name: str) -> bool:
 
 
 def is_missing(value: Any) -> bool:
-    return value is None or type(value).__name__ == "NAType" or value != value or value == ""
-
-
-def words_for_no_parent(children: Iterable[str]) -> set[str]:
-    """Give the parents that mark a root: NA and the like, unless a child is so called."""
-    return {*MISSING, "-1"}.difference(children) | {""}
-
-
-def blank_no_parents(children: list[Any], parents: list[Any]) -> list[Any]:
-    gaps = words_for_no_parent(map(str, children))
-    return [None if is_missing(x) or str(x) in gaps else x for x in parents]
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return value == "" if isinstance(value, str) else isinstance(value, Real) and value != value
 
 
 def stem(name: str) -> str | None:
@@ -155,14 +202,13 @@ def are_twin_names(first: str, second: str) -> bool:
 
 
 def find_child_and_parent(names: Sequence[str]) -> tuple[int, int] | None:
-    """Find a column called parent or the like, and the column of its children."""
-    plain = [_plain(name) for name in names]
-    parents = [at for at, name in enumerate(plain) if _PARENT.fullmatch(name)]
+    """Find a column called parent or the like, and that of its children, by names alone."""
+    plain, parents = [_plain(name) for name in names], find_parents(names)
     others = [at for at, name in enumerate(plain) if name and at not in parents]
     if len(parents) != 1 or not others:
         return None
     stem = re.sub("parent|manager", "", plain[parents[0]])  # as parent_code goes with code
-    likely = [at for at in others if plain[at].startswith(("child", "hyponym", "subclass"))]
+    likely = [at for at in others if re.match(r"child(?!ren)|hyponym|subclass", plain[at])]
     likely += [at for at in others if plain[at] == stem]
     likely += [at for at in others if stem and plain[at].endswith(stem)]
     likely += [at for at in others if len(others) == 1 or plain[at] in _NODE_NAMES]

@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from mixcurv._types import FloatArray
+from mixcurv.graphs._tables.names import MISSING
 
-_NUMBER = re.compile(r"[+-]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
+_SPACED = re.compile(r"[+-]?\d{1,3}(?:[ '\xa0\u202f]\d{3})+(?:[.,]\d*)?")  # as in 12 345,6
+_NUMBER = re.compile(
+    rf"[+-]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf|infinity|nan)|{_SPACED.pattern}", re.IGNORECASE
+)
+_WHOLE = re.compile(r"(?:0|-?[1-9]\d*)(?:[.,]0+)?|\d(?:\.\d+)?e\+\d\d")
+TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -24,6 +33,27 @@ def is_zero(cell: str) -> bool:
         return False
 
 
+def as_whole(cells: list[Any]) -> list[Any]:
+    """Write 2.0 and 1e+05 as ids, if all cells are whole. Otherwise give back the same list."""
+    if all(isinstance(cell, str) and cell.isdecimal() for cell in cells):
+        return cells
+    whole: list[Any] = []
+    for cell in cells:
+        if isinstance(cell, float) and cell.is_integer():
+            whole.append(int(cell))
+        elif type(cell) is int or (isinstance(cell, str) and cell in MISSING):
+            whole.append(cell)
+        elif (
+            isinstance(cell, str)
+            and _WHOLE.fullmatch(cell)
+            and (number := Decimal(cell.replace(",", "."))) == int(number)
+        ):
+            whole.append(str(int(number)))
+        else:
+            return cells
+    return whole
+
+
 def brief(text: str) -> str:
     """Quote some of a user's text in a message."""
     return repr(text if len(text) <= 40 else text[:40] + "…")
@@ -35,8 +65,19 @@ class NumberReader:
     def __init__(self, decimal: str | None = None, delimiter: str = " ") -> None:
         self._given, self._mark, self._delimiter = decimal, decimal, delimiter
 
-    def read(self, cells: Sequence[str], locate: Callable[[int], str], advice: str) -> FloatArray:
+    def read(self, cells: Sequence[Any], locate: Callable[[int], str], advice: str) -> FloatArray:
         """Convert cells. ``locate`` names a cell's place, and ``advice`` ends a refusal."""
+        try:
+            text = "".join(cells)
+        except TypeError:  # a DataFrame's cells, of which few are text
+            rows = [at for at, cell in enumerate(cells) if not isinstance(cell, Real)]
+            found = np.fromiter(cells, object)
+            found[rows] = self.read(
+                [str(cells[x]) for x in rows], lambda x: locate(rows[x]), advice
+            )
+            return found.astype(float)
+        if any(mark in text for mark in " '\xa0\u202f"):
+            cells = [re.sub(r"[\s']", "", x) if _SPACED.fullmatch(x.strip()) else x for x in cells]
         if self._given:
             mark, group = re.escape(self._given), "," if self._given == "." else "."
             grouped = re.compile(rf"\s*[+-]?[1-9]\d{{0,2}}(\{group}\d{{3}})+({mark}\d*)?\s*")

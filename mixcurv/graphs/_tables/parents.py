@@ -1,0 +1,83 @@
+"""Finding the children and their parents: the first are what the second refer to."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+from typing import Any
+
+from mixcurv.graphs._tables import names as known
+from mixcurv.graphs._tables.numbers import as_whole
+from mixcurv.graphs._tables.sheet import Sheet
+
+COLUMNS_ADVICE = "name the child's and the parent's in columns="
+_LIST_MARKS = re.compile(r"\s*[|;,]\s*"), re.compile(r"\s+")
+_MOST_COLUMNS = 64  # among which pairs are tried
+
+
+def gaps_among(children: Iterable[Any]) -> set[Any]:
+    """Give the parents that mark a root: NA and the like, unless a child is so called."""
+    return {*known.MISSING, "-1", -1}.difference(children) | {""}
+
+
+def parents_in(cell: Any, children: dict[str, Any], gaps: set[Any]) -> list[Any]:
+    """Give a cell's parents, spelled as the children are. It lists several if all have rows."""
+    if isinstance(cell, list | set) or hasattr(cell, "tolist"):
+        return [children.get(str(part), part) for part in cell]
+    if cell in gaps or str(cell) in children or not isinstance(cell, str):
+        return [] if cell in gaps else [children.get(str(cell), cell)]
+    for mark in _LIST_MARKS:
+        parts = [part.strip("'\"") for part in mark.split(cell.strip("[]{}")) if part]
+        if all(part in children for part in parts):
+            return [children[part] for part in parts]
+    return [cell]
+
+
+def _references(children: Sequence[Any], parents: Sequence[Any]) -> tuple[int, int]:
+    """Count the distinct parents that are the children of other rows, and all of them."""
+    spelled, gaps = {str(child): child for child in children}, gaps_among(children)
+    cells = {str(b): b for a, b in zip(children, parents, strict=True) if str(a) != str(b)}
+    named = {str(x) for cell in cells.values() for x in parents_in(cell, spelled, gaps)}
+    return len(named & spelled.keys()), len(named)
+
+
+def find_children(sheet: Sheet) -> tuple[int, int] | None:
+    """Find the column to which one that is called parent refers. Give that, and the parents'."""
+    names = sheet.names or []
+    if not (parents := known.find_parents(names)) or len(parents) == sheet.width:
+        return None
+    if sheet.width == 2:
+        return 1 - parents[0], parents[0]
+    columns, merits = list(map(as_whole, sheet.columns(range(sheet.width)))), {}
+    for child in set(range(sheet.width)).difference(parents):
+        if not any(
+            isinstance(cell, list | set | dict) or hasattr(cell, "tolist")
+            for cell in columns[child]
+        ):
+            for parent in parents:
+                found, wanted = _references(columns[child], columns[parent])
+                # A root may have no row. Ids and counts are told apart by how many there are.
+                if found and 2 * found >= wanted - 1:
+                    is_meant = not known.is_index_name(names[child]) or names[child] == "index"
+                    merits[child, parent] = found, len(set(columns[child])), is_meant
+    best = sorted(pair for pair in merits if merits[pair] == max(merits.values()))
+    by_name = known.find_child_and_parent(names)
+    if len({child for child, parent in best if parent == best[0][1]}) > 1:
+        if by_name in best:
+            return by_name
+        if any(columns[child] != columns[best[0][0]] for child, _ in best):
+            raise ValueError(
+                f"the parents may refer to {sheet.title(best[0][0])} or to "
+                f"{sheet.title(best[1][0])}; {COLUMNS_ADVICE}"
+            )
+    return best[0] if best else by_name
+
+
+def find_unnamed_pair(columns: dict[int, list[Any]]) -> tuple[int, int] | None:
+    """Find the one pair of columns in which far more values refer across than in any other."""
+    counts, sizes = {}, {at: len(set(map(str, cells))) for at, cells in columns.items()}
+    for child, parent in permutations(list(columns)[:_MOST_COLUMNS], 2):
+        if (sizes[child], parent) > (sizes[parent], child):
+            found, wanted = _references(columns[child], columns[parent])
+            counts[child, parent] = found * (2 * found >= wanted - 1)
+    first, second = [*sorted(counts.values(), reverse=True), 0, 0][:2]
+    return max(counts, key=counts.__getitem__) if first > 1.5 * second else None

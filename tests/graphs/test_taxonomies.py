@@ -1,0 +1,147 @@
+"""One small taxonomy, in the layouts in which people keep it."""
+
+import io
+
+import networkx as nx
+import pandas as pd
+import pytest
+
+import mixcurv as mc
+
+PARENTS = {
+    "life": None, "animal": "life", "plant": "life", "sea bird": "animal", "fish": "animal",
+    "tree": "plant", "gull": "sea bird", "tern": "sea bird", "cod": "fish", "oak": "tree",
+    "elm": "tree",
+}  # fmt: skip
+LINKS = {(child, parent) for child, parent in PARENTS.items() if parent}
+IDS = {name: 7 * row + 3 for row, name in enumerate(PARENTS)} | {None: ""}
+
+
+def line(name):
+    return [*line(PARENTS[name]), name] if name else []
+
+
+def rows(header, row, names=PARENTS):
+    return "\n".join([*filter(None, [header]), *(row(name, PARENTS[name]) for name in names)])
+
+
+LEAVES = [name for name in PARENTS if name not in PARENTS.values()]
+TABLES = {
+    "by name": rows("id,name,parent", lambda a, b: f"{IDS[a]},{a},{b or ''}"),
+    "by id": rows(
+        "uuid,name,cat_id,Parent Cat ID", lambda a, b: f"k{IDS[a]},{a},{IDS[a]},{IDS[b]}"
+    ),
+    "with a count": rows("n_children,title,parent_id,id", lambda a, b: f"3,{a},{IDS[b]},{IDS[a]}"),
+    "unknown names": rows("size,above,kind", lambda a, b: f"1.5,{b or ''},{a}"),
+    "a relation": rows("subject,predicate,object", lambda a, b: f"{a},rdfs:subClassOf,{b or ''}"),
+    "levels": rows("Domain,Kingdom,Class,Genus", lambda a, _: ",".join(line(a)), LEAVES),
+    "levels upward": rows("n,l4,l3,l2,l1", lambda a, _: "2," + ",".join(line(a)[::-1]), LEAVES),
+    "ragged levels": rows(
+        "level 1,level 2,level 3,level 4", lambda a, _: ",".join([*line(a), "", "", ""][:4])
+    ),
+    "paths with ids": rows("id,path", lambda a, _: f"{IDS[a]},{' > '.join(line(a))}"),
+    "items": rows(
+        "Feature ID,Taxon,Confidence", lambda a, b: f"{a},{'|'.join(line(b))}|g__,0.9", LEAVES
+    ),
+}
+FILES = TABLES | {
+    "paths": rows("", lambda a, _: " > ".join(line(a))),
+    "levels under a title": "Kinds,,,\n\n" + TABLES["levels"],
+    "numbered paths": rows("# version 1", lambda a, _: f"{IDS[a]} - {' > '.join(line(a))}"),
+    "paths under a header": rows("path", lambda a, _: "/".join(line(a)), LEAVES),
+    "semicolons": rows("", lambda a, _: "; ".join(line(a)), LEAVES),
+    "lineages": rows("", lambda a, b: f"{a}\t{';'.join(line(b))}", LEAVES),
+    "lineages under a header": rows(
+        "name\tlineage", lambda a, b: f"{a}\t{';'.join(line(b))}", LEAVES
+    ),
+}
+
+
+def links_of(terms):
+    return {(child, parent) for child in terms.labels for parent in terms.parents(child)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "terms.txt").write_text(text)
+        return mc.hierarchies.read(tmp_path / "terms.txt", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("layout", FILES)
+def test_every_layout_gives_the_same_hierarchy(layout, read):
+    terms = read(FILES[layout], names=True)
+    assert (links_of(terms), terms.roots) == (LINKS, ["life"])
+
+
+@pytest.mark.parametrize("layout", TABLES)
+def test_a_data_frame_is_read_as_its_file_is(layout):
+    terms = mc.hierarchies.as_hierarchy(pd.read_csv(io.StringIO(TABLES[layout])))
+    terms.label_by_name()
+    assert (links_of(terms), terms.roots) == (LINKS, ["life"])
+
+
+def test_an_ncbi_dump(read):
+    terms = read(rows("", lambda a, b: f"{IDS[a]}\t|\t{IDS[b or a]}\t|\tno rank\t|\t\t|\t3\t|"))
+    assert links_of(terms) == {(str(IDS[a]), str(IDS[b])) for a, b in LINKS}
+
+
+def test_one_name_under_two_parents_is_two_nodes(read):
+    assert read("Home > Other\nHome > Pans\nToys > Other").children("Toys") == ["Toys > Other"]
+
+
+@pytest.mark.parametrize("cell", ["b|c", '"b, c"', "b;c", "\"['b', 'c']\"", "b c"])
+def test_several_parents_in_a_cell(cell, read):
+    assert read(f"id,parents\na,\nb,a\nc,a\nd,{cell}").parents("d") == ["b", "c"]
+
+
+def test_several_parents_in_a_list():
+    parents = {"a": [], "b": ["a"], "c": ["a"], "d": ["b", "c"]}
+    table = pd.DataFrame({"parents": parents, "size": dict.fromkeys(parents, 1)})
+    for data in (parents, table):
+        assert mc.hierarchies.as_hierarchy(data).parents("d") == ["b", "c"]
+
+
+def test_dotted_codes_keep_their_zeros(read):
+    terms = read(
+        "code,title\n01,crops\n01.1,rice\n01.10,beans\n01.1.1,wild rice\n02,wood\n02.1,logs"
+    )
+    assert links_of(terms) == {("01.1", "01"), ("01.10", "01"), ("01.1.1", "01.1"), ("02.1", "02")}
+
+
+def test_relations_are_chosen(read):
+    arcs = [("paw", "limb", "is_a"), ("toe", "paw", "part_of"), ("fin", "limb", "is_a")]
+    text, network = "\n".join(map(",".join, [("from", "to", "type"), *arcs])), nx.MultiDiGraph(arcs)
+    with pytest.warns(mc.MixcurvWarning, match="only is_a.*'part_of'"):
+        assert read(text).labels == ["paw", "limb", "fin"]
+    assert mc.hierarchies.as_hierarchy(network).parents("toe") == []
+    both = "is_a", "part_of"
+    for terms in (read(text, relations=both), mc.hierarchies.as_hierarchy(network, relations=both)):
+        assert terms.ancestors("toe") == ["paw", "limb"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("key,word\na1,pans\na2,pots\na3,lids\na4,cups", "hardly parents.*columns="),
+        ("name,colour,size\nann,red,big\nbo,red,small\ncy,blue,big\ndi,blue,small", "columns="),
+        ("a,b,parent\nx,x,\ny,z,x\nz,y,x", "may refer to 'a' or to 'b'"),
+        ("dog|mammal\ncat|mammal\nmammal|animal", "delimiter="),
+        ("a,b,relation\nx,y,eats\ny,z,fears", "'eats', 'fears'.*relations="),
+    ],
+)
+def test_what_the_evidence_does_not_settle_is_refused(text, message, read):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_two_spellings_of_a_level_are_pointed_out(read):
+    with pytest.warns(mc.MixcurvWarning, match="'Life' became two nodes"):
+        read(TABLES["levels"].replace("life", "Life", 1))
+
+
+def test_an_edge_list_finds_its_children_by_the_same_evidence(tmp_path):
+    (tmp_path / "a.csv").write_text(TABLES["by name"])
+    assert set(mc.read_graph(tmp_path / "a.csv", weights="ignore").labels) == set(PARENTS)
