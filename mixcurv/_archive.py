@@ -1,6 +1,7 @@
 """Saved files: written whole or not at all, as a versioned .npz of arrays and a JSON header."""
 
 import contextlib
+import itertools
 import json
 import os
 import secrets
@@ -34,6 +35,21 @@ class Archive:
     version: int = FORMAT_VERSION
 
 
+class KeptElsewhereError(PermissionError):
+    """A file is whole, but under another name than was asked for."""
+
+    def __init__(self, message: str, spare: Path | None = None) -> None:
+        super().__init__(message)
+        self.spare = spare
+
+
+def spare_name(target: Path, folder: Path) -> Path:
+    """Give a name like that of ``target`` that no file in the folder has."""
+    stem, dot, suffixes = target.name.partition(".")
+    names = (folder / f"{stem} ({number}){dot}{suffixes}" for number in itertools.count(2))
+    return next(name for name in names if not name.exists())
+
+
 def descriptor(path: FilePath) -> int | None:
     """Give the number of the open file that a path such as /dev/stdout stands for."""
     path = Path(path).expanduser()
@@ -62,7 +78,10 @@ def check_writable(path: FilePath) -> Path:
         if number is not None:
             os.write(number, b"")
         elif not is_stream(path):
-            tempfile.TemporaryFile(dir=target.parent).close()
+            # Not through tempfile, which on Windows retries a refusal two thousand million times.
+            probe = target.with_name(f".mixcurv-{secrets.token_hex(6)}.probe")
+            probe.touch(exist_ok=False)
+            probe.unlink()
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror}: {target.parent}") from None
     return target
@@ -103,6 +122,12 @@ def _write_beside(target: Path) -> Iterator[BinaryIO]:
             if edition() in (earlier, None):
                 raise
             return
+        except PermissionError:  # on Windows, another program has it open
+            spare = partial.replace(spare_name(target, target.parent))
+            raise KeptElsewhereError(
+                f"cannot replace {target}, which a program may have open; wrote {spare} instead",
+                spare,
+            ) from None
     finally:
         partial.unlink(missing_ok=True)
     for other in others:

@@ -62,11 +62,11 @@ class Scores:
 
     def __repr__(self) -> str:
         def figure(value: float, error: float) -> str:
-            return f"{value:.4g} ± {error:.2g}" if self.sampled else f"{value:.4g}"
+            return f"{value:.4g} +/- {error:.2g}" if self.sampled else f"{value:.4g}"
 
         parts = [
             f"distortion={figure(self.distortion, self.distortion_error)}",
-            f"worst_case_distortion{'≥' if self.sampled else '='}{self.worst_case_distortion:.4g}",
+            f"worst_case_distortion{'>=' if self.sampled else '='}{self.worst_case_distortion:.4g}",
             f"map={None if self.map is None else figure(self.map, self.map_error)}",
         ]
         if self.recall is not None:

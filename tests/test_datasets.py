@@ -91,9 +91,9 @@ def test_weights_have_their_published_meaning(data_folder):
 
 
 def test_pinned_checksums_are_those_of_the_published_files(data_folder):
-    # The local copies of the last two are rounded.
+    # The local copies of the last three are rounded or sorted.
     absent = "text8", "fashion-images", "fashion-labels"
-    for name in set(datasets.names()) - {*BUILT_IN, *absent, "blood-cells", "planetlab"}:
+    for name in set(datasets.names()) - {*BUILT_IN, *absent, "blood-cells", "planetlab", "emails"}:
         content = datasets.path(name).read_bytes()
         digest = hashlib.sha256(
             gzip.decompress(content) if name == "go-slim" else content

@@ -1,5 +1,6 @@
 """Reading hierarchies, fitting them, and questioning the points."""
 
+import io
 from itertools import compress, product
 
 import dendropy
@@ -294,3 +295,16 @@ def test_queries_read_a_table_by_its_header_and_name_swapped_arguments():
     assert mc.hierarchies.is_a(emb, pd.DataFrame({"parent": ["mammal"], "child": ["dog"]})) > 0
     with pytest.raises(TypeError, match="embedding first"):
         mc.hierarchies.evaluate(mc.hierarchies.as_hierarchy(KINDS), emb)
+
+
+def test_neighbour_joining_builds_dendropys_tree():
+    emb = mc.Embedding(mc.Space("E4"), np.random.default_rng(0).normal(size=(40, 4)))
+    table = pd.DataFrame(emb.distances()).to_csv()
+    theirs = dendropy.PhylogeneticDistanceMatrix.from_csv(io.StringIO(table)).nj_tree()
+    for edge in theirs.edges():
+        edge.length = edge.length and max(edge.length, 0.0)
+    taxa = theirs.taxon_namespace
+    ours = dendropy.Tree.get(data=hierarchies.to_newick(emb), schema="newick", taxon_namespace=taxa)
+    found, true = (tree.phylogenetic_distance_matrix() for tree in (ours, theirs))
+    for a, b in product(taxa, taxa):
+        assert found(a, b) == pytest.approx(true(a, b))

@@ -23,7 +23,7 @@ def test_a_terminal_gets_no_tab_or_escape_code_from_a_label(tmp_path, capsys):
     assert main(["links", str(path), "--delimiter", ",", "--no-header"]) == 0
     printed = capsys.readouterr().out
     assert "\x1b" not in printed and r"\x1b[31mred" in printed
-    assert {line.count("\t") for line in printed.splitlines()[2:]} == {2}
+    assert {line.count("\t") for line in printed.splitlines()[3:]} == {2}
 
 
 @pytest.mark.parametrize("labels", [None, True])

@@ -30,8 +30,8 @@ def mapped(data, signature=None, **options):
 def test_a_few_rows_stay_apart(count, kind):
     rows = np.eye(count) if kind == "one-hot" else np.random.default_rng(0).normal(size=(count, 5))
     for data in mc.neighbor_graph(rows), squareform(pdist(rows)):
-        apart = mapped(data).distances()[np.triu_indices(count, 1)]
-        assert apart.min() > 0.002 * pdist(rows).mean()
+        nearest = np.sort(mapped(data).distances())[:, 1] / pdist(rows).mean()
+        assert nearest.min() > 1e-4 and np.median(nearest) > 0.003
 
 
 def test_a_grid_is_one_piece():

@@ -138,7 +138,7 @@ def test_scoring_every_source_has_no_standard_error():
     scores = mc.evaluate(flat(scattered(9)), nx.cycle_graph(9), sources=100)
     assert not scores.sampled
     assert (scores.n_sources, scores.distortion_error, scores.map_error) == (9, 0, 0)
-    assert "±" not in repr(scores)
+    assert "+/-" not in repr(scores)
 
 
 @pytest.mark.parametrize("sources", [30, 120])

@@ -186,16 +186,18 @@ def visit_pair(
 
 
 @shared
-def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[Any, Any, Real]:
-    """Give where a node's pairs for this step begin, how many they are, and the share of each.
+def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[Any, Any, Any, Any, Real]:
+    """Give a node's pairs for this step, as a range of entries, a range within it, and a share.
 
-    Its list is cut into equal parts of at most ``LISTED_SAMPLES``, which take turns. Nodes are out
-    of phase, or the steps that measure the radii would always see the same parts.
+    Windows of ``LISTED_SAMPLES`` take turns. The last two overlap, and there the share is halved.
+    Lists of different lengths are out of phase, or the steps that measure the radii would always
+    see the same windows. Near twins stay in phase, and so together.
     """
-    begin = listed.offsets[node]
-    length = np.uint32(listed.offsets[node + 1] - begin)
-    n_parts = np.uint32((length + LISTED_SAMPLES - 1) // LISTED_SAMPLES + (length == 0))
-    part = np.int64(np.uint32(turn + node) % n_parts)
-    size, longer = np.int64(length // n_parts), np.int64(length % n_parts)
-    share = np.float32(n_parts) / np.float32(listed.n_sources)
-    return begin + part * size + min(part, longer), size + (part < longer), share
+    first, last = listed.offsets[node], listed.offsets[node + 1]
+    n_windows = (last - first + LISTED_SAMPLES - 1) // LISTED_SAMPLES + (last == first)
+    window = np.int64(np.uint32(turn + last - first) % np.uint32(n_windows))
+    final = max(last - LISTED_SAMPLES, first)
+    begin = min(first + window * LISTED_SAMPLES, final)
+    share = np.float32(n_windows) / np.float32(listed.n_sources)
+    overlap_end = first + (n_windows - 1) * LISTED_SAMPLES
+    return begin, min(begin + LISTED_SAMPLES, last), final, overlap_end, share

@@ -127,10 +127,10 @@ class BoxIndex:
         # Near queries go together, since they open the same boxes while those are in the cache.
         if skipped is None:
             self._skipped = np.full(len(queries), -1)
-            self._order = _arranged(layout, queries, extents)[0]
+            self.order = _arranged(layout, queries, extents)[0]
         else:
             self._skipped = skipped
-            self._order = np.concatenate(shells).argsort()[skipped].argsort()
+            self.order = np.concatenate(shells).argsort()[skipped].argsort()
 
     def favor(self, neighbors: IntArray) -> None:
         """Share out later limits among the shells, by how many of these rows each holds."""
@@ -149,7 +149,7 @@ class BoxIndex:
         rows = np.empty(distances.shape, np.int64)
 
         def run(part: slice) -> None:
-            chosen = self._order[part]
+            chosen = self.order[part]
             rows[chosen], distances[chosen], _ = self._run(chosen, limit)
 
         self._backend.map(run, spans(len(rows), int(_TASK_WORK / mean_work)))

@@ -13,6 +13,7 @@ from mixcurv._kernels.backend import Backend, select_backend, spans
 from mixcurv._kernels.cpu.neighbors import select_least
 from mixcurv._kernels.manifold import METRIC_CODES, Layout
 from mixcurv._search.boxes import BoxIndex
+from mixcurv._search.descent import descend
 from mixcurv._types import Device, FloatArray, IntArray, Label
 from mixcurv.geometry._rows import as_points
 
@@ -26,6 +27,7 @@ _EXACT_PAIRS, _EXACT_WORK = 10**10, 256
 _TIMED_QUERIES, _CHECKED_QUERIES = 32, 1024  # the latter know a recall of 0.95 to about 0.003
 _CAUTION = 0.75  # of the misses allowed, so that the trial's luck does not decide
 _LEAST_LIMIT = 64
+_DESCENT_WORK = 128  # for each of all points; past this, descent is quicker than an exact search
 
 
 class Neighbors(NamedTuple):
@@ -88,6 +90,14 @@ def _pruned_search(
         if plans[0].work <= _EXACT_WORK:
             break
     best = min(plans, key=attrgetter("work"))
+    is_all = skipped is not None and np.array_equal(skipped, np.arange(len(embedding)))
+    if recall < 1 and is_all and min(best.work, exhaustive_work) > _DESCENT_WORK * (1 + k / 10):
+        trial = trial[::2]
+        exact = search(
+            backend, embedding.space.layout, embedding.metric, queries[trial], queries, k, trial
+        )
+        if found := descend(backend, embedding, trial, exact.distances, _CAUTION * (1 - recall)):
+            return Neighbors(*found)
     if recall < 1 and len(queries) * len(embedding) > _EXACT_PAIRS and best.work > _EXACT_WORK:
         true, distances, _ = best.boxes.sample(trial, unlimited)
         furthest = distances[:, -1:]
@@ -114,8 +124,8 @@ def nearest_neighbors(
 ) -> Neighbors:
     """Find the ``k`` nearest neighbours of many queries, without an n × n array.
 
-    The search is exact up to 10¹⁰ pairs of a query and a point, as among 100,000 points. Beyond
-    that it stops early only where pruning is slow: on points scattered over many dimensions.
+    The search stops early only where pruning is slow: on points scattered over many dimensions.
+    Even there it is exact up to 8,000 points, and for chosen queries up to 10¹⁰ pairs.
 
     Parameters
     ----------

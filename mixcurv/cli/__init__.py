@@ -9,6 +9,7 @@ import atexit
 import contextlib
 import gc
 import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -66,8 +67,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours, and Numba's many objects make each collection slow
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # which may lack symbols such as ≥
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a file or a pipe would get a code page, which lacks most labels' letters.
+        is_free = argv is None and not (sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ)
+        sys.stdout.reconfigure(encoding="utf-8" if is_free else None, errors="backslashreplace")
     arguments = make_parser().parse_args(argv)
     with warnings.catch_warnings(action="default", category=MixcurvWarning):
         warnings.showwarning = lambda message, *_, **__: _report("warning", message)

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -119,6 +120,12 @@ def _size(graph: Graph) -> str:
     return f"{size} of length {lengths.min():.3g} to {lengths.max():.3g}"
 
 
+def quoted(word: str) -> str:
+    """Quote a word for the user's shell. Those of Windows know only double quotes."""
+    safe = shlex.quote(word)
+    return '"' + word.replace('"', '""') + '"' if sys.platform == "win32" and safe != word else safe
+
+
 def spell_as_options(message: str) -> str:
     """Rewrite the reading keywords that a message advises as options: ``skip=1`` as --skip 1."""
 
@@ -126,7 +133,7 @@ def spell_as_options(message: str) -> str:
         name, value = keyword[1].replace("_", "-"), keyword[2]
         if value in ("True", "False"):
             return f"--{name}" if value == "True" else f"--no-{name}"
-        return f"--{name} " + shlex.quote(re.sub(r"""^\(|\)$|["']|(?<=,) """, "", value))
+        return f"--{name} " + quoted(re.sub(r"""^\(|\)$|["']|(?<=,) """, "", value))
 
     return _KEYWORD.sub(spell, message).replace(" to read_graph or as_graph", "")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import mixcurv as mc
 from mixcurv._kernels.backend import spans
-from mixcurv.cli._options import add_compute_arguments, add_data_arguments, read_data
+from mixcurv.cli._options import add_compute_arguments, add_data_arguments, quoted, read_data
 
 # The verdict comes from trial fits, since ξ reads any spread as mixed, even on a tree or a cycle.
 _TRIAL_NODES, _TRIAL_STEPS = 256, 1500  # about a tenth of a second a fit
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     if np.bincount(graph.source.components).max() >= 4:
         delta = mc.curvature.gromov_delta(graph, **shared)
         print(
-            f"Gromov δ     at least {delta.lower_bound:.4g}, "
+            f"Gromov delta at least {delta.lower_bound:.4g}, "
             f"with a diameter of at least {delta.diameter:.4g}"
         )
     try:
@@ -116,4 +116,4 @@ def _judge(trials: dict[str, float]) -> tuple[str, str]:
 
 
 def _command(signature: str) -> str:
-    return f"mixcurv embed DATA --signature {signature} --objective distortion"
+    return f"mixcurv embed DATA --signature {quoted(signature)} --objective distortion"

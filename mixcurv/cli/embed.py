@@ -1,12 +1,13 @@
 """``mixcurv embed``: fit a graph or a distance matrix, and score the fit."""
 
 import argparse
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
 
 import mixcurv as mc
-from mixcurv._archive import check_writable, replace_atomically
+from mixcurv._archive import KeptElsewhereError, check_writable, replace_atomically, spare_name
 from mixcurv._checks import warn
 from mixcurv._kernels.backend import select_backend
 from mixcurv._tables import COMPRESSORS
@@ -79,7 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
     fitting = {name: getattr(arguments, name) for name in ("objective", "steps", "checkpoint")}
     embedding = mc.embed(graph, arguments.signature, dim=arguments.dim, **fitting, **compute)
     if arguments.output:  # at once, so that nothing which follows can lose the fit
-        (embedding.to_csv if _is_table(arguments.output) else embedding.save)(arguments.output)
+        _save(embedding, arguments.output)
     print(embedding.space)
     backend = select_backend(arguments.device, arguments.threads)
     print(embedding.model.scores(embedding, graph, backend), flush=True)
@@ -87,6 +88,17 @@ def run(arguments: argparse.Namespace) -> None:
         _save_plot(embedding, graph, color, arguments.plot)
     if written := [path for path in (arguments.output, arguments.plot) if path]:
         print(f"Wrote {' and '.join(written)}")
+
+
+def _save(embedding: mc.Embedding, path: str) -> None:
+    write = embedding.to_csv if _is_table(path) else embedding.save
+    try:
+        write(path)
+    except (BrokenPipeError, KeptElsewhereError):
+        raise
+    except OSError as error:
+        write(spare := spare_name(Path(path), Path(tempfile.gettempdir())))
+        raise OSError(f"{error}; wrote {spare} instead") from None
 
 
 def _check_signature(arguments: argparse.Namespace) -> None:

@@ -123,7 +123,7 @@ def hanging_trees(
     Examples
     --------
     >>> mc.constructions.hanging_trees(mc.graphs.ring_of_trees(), epsilon=0.01)
-    Construction(hanging_trees of 40 nodes in S1xH2, worst-case distortion ≤ 1.01)
+    Construction(hanging_trees of 40 nodes in S1xH2, worst-case distortion <= 1.01)
     """
     epsilon, dim = _check_options(epsilon, dim)
     if not isinstance(base, Embedding | Space | str | None):
@@ -182,7 +182,7 @@ def min_distance(data: GraphLike, epsilon: float = 0.1, dim: int = 2) -> Constru
     --------
     >>> import networkx as nx
     >>> mc.constructions.min_distance(nx.petersen_graph(), epsilon=0.05)
-    Construction(min_distance of 10 nodes in H2^9, worst-case distortion ≤ 1.05)
+    Construction(min_distance of 10 nodes in H2^9, worst-case distortion <= 1.05)
     """
     epsilon, dim = _check_options(epsilon, dim)
     graph = as_graph(data)

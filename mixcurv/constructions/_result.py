@@ -42,7 +42,7 @@ class Construction(Result):
     --------
     >>> result = mc.constructions.tree(mc.graphs.tree(branching=2, depth=12))
     >>> result
-    Construction(tree of 8,191 nodes in H2, worst-case distortion ≤ 1.1)
+    Construction(tree of 8,191 nodes in H2, worst-case distortion <= 1.1)
     >>> round(result.distance(8189, 8190), 3)  # two siblings among the leaves
     1.916
     """
@@ -59,7 +59,7 @@ class Construction(Result):
     def __repr__(self) -> str:
         return (
             f"Construction({self.method} of {len(self):,} nodes in {self.space.signature}, "
-            f"worst-case distortion ≤ {self.bound:.6g})"
+            f"worst-case distortion <= {self.bound:.6g})"
         )
 
     def _repr_html_(self) -> str:

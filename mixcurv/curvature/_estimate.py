@@ -57,7 +57,7 @@ class SignatureEstimate:
             other = "other root   the same factors, swapped"
         else:
             other = f"other root   {self.roots[1]!r}"
-        return f"estimate     {self.space!r}\n{other}\nξ            {summary}"
+        return f"estimate     {self.space!r}\n{other}\nxi           {summary}"
 
 
 def estimate_signature(

@@ -42,8 +42,8 @@ class Hyperbolicity:
 
     def __repr__(self) -> str:
         return (
-            f"Hyperbolicity(δ ≥ {self.lower_bound:.4g}, mean={self.mean:.3g}, "
-            f"diameter ≥ {self.diameter:.4g}, from {self.samples:,} samples)"
+            f"Hyperbolicity(delta >= {self.lower_bound:.4g}, mean={self.mean:.3g}, "
+            f"diameter >= {self.diameter:.4g}, from {self.samples:,} samples)"
         )
 
 

@@ -1,20 +1,21 @@
 """A tree from embedded distances."""
 
-import io
 import re
+from typing import Any
 
 import numpy as np
 
+from mixcurv._kernels.cpu.joining import closest_pair
 from mixcurv._result import ResultLike, as_result
 
-MAX_LEAVES = 1500  # neighbour joining takes cubic time
+MAX_LEAVES = 10_000  # neighbour joining takes cubic time
 
 
 def to_newick(result: ResultLike) -> str:
     """Join neighbours by the embedded distances, and give the unrooted tree as Newick text.
 
     Every label becomes a leaf, quoted if it must be. A negative branch gets length 0. This takes
-    seconds for hundreds of labels, and refuses more than 1,500.
+    seconds for thousands of labels, and refuses more than 10,000.
 
     Examples
     --------
@@ -22,8 +23,6 @@ def to_newick(result: ResultLike) -> str:
     >>> mc.hierarchies.to_newick(line)
     "(a:1.0,'b (old)':1.0);"
     """
-    import dendropy
-
     points = as_result(result)
     names = list(map(str, points.labels))
     if not 2 <= len(names) <= MAX_LEAVES or len(set(names)) < len(names):
@@ -31,19 +30,29 @@ def to_newick(result: ResultLike) -> str:
             f"to_newick takes 2 to {MAX_LEAVES:,} labels that differ as text, not these "
             f"{len(names):,}"
         )
-    table = io.StringIO()
-    np.savetxt(table, points.distances(), delimiter=",")
-    table.seek(0)
-    distances = dendropy.PhylogeneticDistanceMatrix.from_csv(
-        table, is_first_row_column_names=False, is_first_column_row_names=False
-    )
-    tree = distances.nj_tree()
-    for row, taxon in enumerate(distances.taxon_namespace):
-        taxon.label = f"leaf{row}"  # the library leaves some characters unquoted, and alters others
-    for edge in tree.edges():
-        edge.length = edge.length and max(edge.length, 0.0)
-    text = tree.as_string("newick", suppress_rooting=True).strip()
-    return re.sub(r"leaf(\d+)", lambda leaf: _quoted(names[int(leaf[1])]), text)
+    distances, trees = points.distances(), list(map(_quoted, names))
+    if not np.isfinite(totals := distances.sum(axis=1)).all():
+        raise ValueError("to_newick needs a distance for every pair, and some have none")
+    for count in range(len(trees), 3, -1):
+        means, last = totals[:count] / (count - 2), count - 1
+        b, a = closest_pair(distances, means)
+        to_a = (distances[a, b] + means[a] - means[b]) / 2
+        trees[a] = _joined([trees[a], trees[b]], [to_a, distances[a, b] - to_a])
+        both = distances[a, :count] + distances[b, :count]
+        distances[a, :count] = distances[:count, a] = joined = (both - distances[a, b]) / 2
+        totals[:count] += joined - both
+        totals[a] = joined.sum() - joined[a] - joined[b]
+        # The last row takes the place of the one that has gone.
+        distances[b, :count] = distances[:count, b] = distances[last, :count].copy()
+        distances[a, a] = distances[b, b] = 0
+        trees[b], totals[b] = trees[last], totals[last]
+    sums = distances[:3, :3].sum(axis=1)
+    return _joined(trees[:3], sums - sums.sum() / 4) + ";"
+
+
+def _joined(trees: list[str], lengths: Any) -> str:
+    branches = zip(trees, lengths, strict=True)
+    return f"({','.join(f'{tree}:{max(float(length), 0.0)}' for tree, length in branches)})"
 
 
 def _quoted(name: str) -> str:

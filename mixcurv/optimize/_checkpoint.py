@@ -1,10 +1,12 @@
 """Saving a fit in progress, so that the same call can finish it."""
 
+import contextlib
 import hashlib
 import time
 from collections import ChainMap
 from collections.abc import Mapping, MutableMapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +19,7 @@ from mixcurv._archive import (
     open_archive,
     write_archive,
 )
-from mixcurv._checks import check_choice, check_count, check_up_to
+from mixcurv._checks import check_choice, check_count, check_up_to, warn
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC
 from mixcurv._kernels.trainer import MOMENTUM, State
 from mixcurv._types import FilePath
@@ -103,7 +105,8 @@ class Checkpoint:
         if is_stream(path):
             raise PermissionError(f"cannot keep a checkpoint in {path}: it is no ordinary file")
         self._call, self._former, self._due = call, {**call, **former}, 0.0
-        self.snapshot = None
+        self.snapshot, self._has_failed = None, False
+        self._spare: Path | None = None
         if self._path.exists():
             with open_archive(path) as archive:
                 self.snapshot = self._read(path, archive, n_nodes)
@@ -155,6 +158,17 @@ class Checkpoint:
             "error": snapshot.error,
         }
         arrays = {**snapshot.state._asdict(), "history": snapshot.history}
-        write_archive(self._path, Archive("checkpoint", header, arrays))
+        earlier = self._spare
+        try:
+            write_archive(self._path, Archive("checkpoint", header, arrays))
+            self._spare = None
+        except OSError as error:
+            if not self._has_failed:
+                warn(f"the fit goes on, but its checkpoint was not saved as asked: {error}")
+            self._has_failed, self._spare = True, getattr(error, "spare", earlier)
+        if earlier and earlier != self._spare:
+            with contextlib.suppress(OSError):  # one spare is enough, under the name that was told
+                earlier.unlink() if self._spare is None else self._spare.replace(earlier)
+                self._spare = self._spare and earlier
         ended = time.monotonic()
         self._due = ended + max(_INTERVAL, _WORK_PER_SAVE * (ended - began))

@@ -74,8 +74,9 @@ def fit(
     """Run to the last step, or until the callback, which is called ``every`` steps, says True."""
     trainer, latest, steps = _trainer(targets, first), first, first.settings.steps
     cost = _GATHERING_COST if targets.listed or targets.components else 1
-    moving = max(1, np.count_nonzero(first.state.mobility)) * first.state.positions.shape[1]
-    pairs_per_call = trainer.CALL_WORK // (cost * moving)
+    count, width = first.state.positions.shape
+    visited = max(1, int(np.count_nonzero(first.state.mobility))) if trainer.SKIPS_HELD else count
+    pairs_per_call = trainer.CALL_WORK // (cost * visited * width)
     with progress_bar(steps, description, "step", progress) as bar, announcing(progress):
         for step, batches, schedule in _stretches(targets, first, pairs_per_call, every):
             trainer.run(step, batches, schedule)

@@ -63,7 +63,7 @@ def test_the_verdict_agrees_with_full_fits_of_real_data(report, name, word):
 
 def test_the_verdict_comes_after_the_measurements(report):
     assert list(report("cycle")) == [
-        "estimate", "other root", "ξ", "Gromov δ", "distortion", "verdict", "try",
+        "estimate", "other root", "xi", "Gromov delta", "distortion", "verdict", "try",
     ]  # fmt: skip
 
 

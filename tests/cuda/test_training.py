@@ -113,3 +113,17 @@ def test_a_map_from_a_coarser_graph_matches_the_cpu(monkeypatch):
         for device in ("cpu", "cuda")
     )
     np.testing.assert_allclose(gpu.distances(), cpu.distances(), atol=1e-2)
+
+
+def test_long_lists_match_the_cpu():
+    assert_devices_agree(nx.wheel_graph(23), "H2", 3, objective="balanced")
+
+
+def test_the_host_stays_one_launch_ahead(monkeypatch):
+    from numba import cuda
+
+    waits, event = [], type(cuda.event())
+    monkeypatch.setattr(event, "synchronize", lambda self: waits.append(self))
+    path, options = nx.path_graph(4), {"callback": lambda _: None, "callback_every": 1}
+    mc.embed(path, "E1", init="random", steps=4, seed=0, device="cuda", **options)
+    assert len(set(map(id, waits))) == 3

@@ -23,7 +23,7 @@ def test_small_graphs_reach_the_delta_of_brute_force(seed):
     assert found.lower_bound == pytest.approx(max(deltas))
     assert four_point_delta(d, *found.witness) == pytest.approx(found.lower_bound)
     assert found.mean == pytest.approx(np.mean(deltas), rel=0.03)
-    assert "δ ≥" in repr(found)
+    assert "delta >=" in repr(found)
 
 
 def test_a_tree_has_none():

@@ -36,7 +36,7 @@ def test_edges_keep_their_neighbours_by_default_and_a_matrix_its_distances():
     ("objective", "dim", "signature"),
     [
         ("map", None, "H2"), ("map", 3, "H3"), ("links", None, "H8xS8"), ("links", 5, "H3xS2"),
-        ("links", 1, "H1"), ("hierarchy", None, "H10"), ("hierarchy", 4, "H4"),
+        ("links", 1, "H1"), ("hierarchy", None, "H4xH3^2"), ("hierarchy", 4, "H4"),
     ],
 )  # fmt: skip
 def test_each_job_takes_one_fit_in_its_own_space(objective, dim, signature):

@@ -241,3 +241,14 @@ def test_asking_for_more_than_there_is_is_refused(emb, call, message):
 def test_a_bare_array_is_refused_with_the_way_to_wrap_it(emb, function):
     with pytest.raises(TypeError, match=r"Embedding\(space, points\)"):
         function(emb.points, 2)
+
+
+def test_descent_reaches_its_recall_with_exact_distances_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(_neighbors, "_DESCENT_WORK", 1)
+    points = np.random.default_rng(0).normal(size=(3000, 12))
+    one, two = (nearest_neighbors(mc.Embedding(mc.Space("E12"), points), threads=x) for x in (1, 2))
+    apart = cdist(points, points) + np.diag(np.full(3000, np.inf))
+    np.testing.assert_array_equal(one.rows, two.rows)
+    np.testing.assert_allclose(one.distances, np.take_along_axis(apart, one.rows, 1))
+    assert 0.95 < np.mean(one.distances <= np.sort(apart)[:, 4:5] + 1e-9) < 1
+    assert all(len(set(rows)) == 5 for rows in one.rows.tolist())

@@ -89,7 +89,7 @@ def write_charts(layout: Layout, points: FloatArray, out: FloatArray) -> None:
 
 
 @shared
-def _box_bounds(
+def box_bounds(
     layout: Layout, metric: int, chart: FloatArray, lows: FloatArray, highs: FloatArray
 ) -> Real:
     """Give a distance from the chart's point that no point of each box comes within."""
@@ -142,7 +142,7 @@ def search_boxes(
             node = heap_pop(waiting_bounds, waiting_nodes, n_waiting)[1]
             n_waiting, n_opened, is_leaf = n_waiting - 1, n_opened + 1, node >= len(tree.highs)
             highs = tree.lows[node] if is_leaf else tree.highs[node]
-            lanes = _box_bounds(layout, metric, chart, tree.lows[node], highs)
+            lanes = box_bounds(layout, metric, chart, tree.lows[node], highs)
             if not any_lane(lanes < least[0] + _TINY):  # zero may tie with zero
                 continue
             store(bounds, 0, lanes)

@@ -14,7 +14,7 @@ from mixcurv._kernels.backend import Backend, spans
 from mixcurv._kernels.compile import kernel, shared
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
-from mixcurv._kernels.elementary import ZERO, where
+from mixcurv._kernels.elementary import HALF, ONE, ZERO, where
 from mixcurv._kernels.lanes import WIDTH, any_lane, lane_sum, prefetch
 from mixcurv._kernels.losses import Pair, Term, read_step
 from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_turn, visit_pair
@@ -45,7 +45,7 @@ _HALVED_NODES, _COPIED_ENTRIES = 150_000, 2**20
 _SPINS = 4000  # a few microseconds, within which a step's last part usually ends
 _THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
-_BEGIN, _END, _SHARE = range(3)
+_BEGIN, _END, _OVERLAP, _OVERLAP_END, _SHARE = range(5)  # as `listed_turn` gives them
 
 
 class _Nodes(NamedTuple):
@@ -91,13 +91,11 @@ def _gather(charts: Float32Array, member: int, scratch: _Scratch) -> None:
 def _plan_listed(listed: ListedPairs, first: int, turn: int, scratch: _Scratch) -> None:
     """Find the listed pairs of a block's step, and ask for them."""
     for lane in range(WIDTH):
-        begin, count, share = listed_turn(listed, first + lane, turn)
-        entry = scratch.entries[lane] = min(begin, len(listed.partners) - WIDTH)
-        scratch.planned[_BEGIN, lane], scratch.planned[_END, lane] = (
-            begin - entry,
-            begin - entry + count,
-        )
-        scratch.planned[_SHARE, lane] = share
+        planned = listed_turn(listed, first + lane, turn)
+        entry = scratch.entries[lane] = min(planned[0], len(listed.partners) - WIDTH)
+        for row, place in enumerate(planned[:_SHARE]):
+            scratch.planned[row, lane] = place - entry
+        scratch.planned[_SHARE, lane] = planned[_SHARE]
         for line in range(4):
             prefetch(listed.values, (entry, line * WIDTH))
         prefetch(listed.partners, (entry,))
@@ -112,10 +110,13 @@ def _lay_out_listed(listed: ListedPairs, scratch: _Scratch) -> None:
         scratch.starts[lane] = 3 * scratch.entries[lane]
     for row in range(0, 3 * LISTED_SAMPLES, WIDTH):
         transpose(listed.values, scratch.starts, row, scratch.values, row * WIDTH, WIDTH)
-    begins, ends = get(scratch.planned, _BEGIN), get(scratch.planned, _END)
+    planned = scratch.planned
     for slot in range(LISTED_SAMPLES):
-        is_live = (ends > np.float32(slot)) & (begins < np.float32(slot + 1))
-        put(scratch.shares, slot, where(is_live, get(scratch.planned, _SHARE), ZERO))
+        at = np.float32(slot) + HALF
+        is_live = (get(planned, _BEGIN) < at) & (get(planned, _END) > at)
+        is_halved = (get(planned, _OVERLAP) < at) & (get(planned, _OVERLAP_END) > at)
+        share = get(planned, _SHARE) * where(is_halved, HALF, ONE)
+        put(scratch.shares, slot, where(is_live, share, ZERO))
         for field in range(3):
             value = where(is_live, get(scratch.values, 3 * slot + field), ZERO)
             put(scratch.fields, field * LISTED_SAMPLES + slot, value)
@@ -357,6 +358,7 @@ class DistanceTable:
 class Trainer:
     """Holds a fit's state in the layout that suits the device, and advances it."""
 
+    SKIPS_HELD = True
     CALL_WORK = 2**29  # pairs times coordinates in about a tenth of a second
 
     def __init__(
@@ -404,7 +406,7 @@ class Trainer:
             own=aligned_zeros(chart_rows, WIDTH),
             partners=aligned_zeros(chart_rows, TILE, WIDTH),
             entries=aligned_zeros(WIDTH, dtype=np.int64),
-            planned=aligned_zeros(3, WIDTH),
+            planned=aligned_zeros(_SHARE + 1, WIDTH),
             listed=aligned_zeros(WIDTH, WIDTH, dtype=np.int32),
             shares=aligned_zeros(LISTED_SAMPLES, WIDTH),
             fields=aligned_zeros(3 * LISTED_SAMPLES, WIDTH),

@@ -30,7 +30,9 @@ class DeviceKernel:
         """``variant`` tells apart the kernels that one function makes, in the cache on disk."""
         self.function = function
         self.signature = signature
-        self.dispatcher = cuda.jit(function)
+        # Nothing is linked in, and without link-time optimisation the tested code is what runs.
+        options = {} if cuda.config.ENABLE_CUDASIM else {"lto": False}
+        self.dispatcher = cuda.jit(function, **options)
         versions = variant, _COMPILER
         keep_on_disk(self.dispatcher, source_digest(function.__module__) + repr(versions))
 

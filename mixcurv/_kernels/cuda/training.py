@@ -93,6 +93,7 @@ class Trainer:
 
     # Pairs times coordinates in one launch. A card that drives a screen allows only two seconds.
     CALL_WORK = 2**33
+    SKIPS_HELD = False  # the kernel visits every node
 
     def __init__(
         self,
@@ -125,9 +126,13 @@ class Trainer:
         self._warps = min(MAX_WARPS, -(-_FULL_CARD // self._n_nodes), -(-self._n_nodes // WARP))
         # Freeing device memory waits for the device, so tables are kept until results are read.
         self._calls: list[tuple[IntArray, list[DeviceArray]]] = []
+        self._launched: Any = None  # an event that follows the last launch
 
     def run(self, first_step: int, batches: IntArray, schedule: Schedule) -> None:
-        """Queue a step for each batch and row of the schedule, and return without waiting."""
+        """Queue a step for each batch and row of the schedule, and wait for the launch before.
+
+        The card stays busy, and progress, Ctrl-C and checkpoints keep in step with it.
+        """
         stream, block = self._table.stream, WARP * self._warps
         layout = tuple(tuple(table.tolist()) for table in self._plan[:3])
         term_type: Any = schedule.term and type(schedule.term)
@@ -142,6 +147,10 @@ class Trainer:
             *state, *tables, first_step, self._plan.reach, self._plan.max_squared_norm,
             *self._pairs, block=block, stream=stream,
         )  # fmt: skip
+        before, self._launched = self._launched, cuda.event(timing=False)
+        self._launched.record(stream)
+        if before is not None:
+            before.synchronize()
 
     def take_totals(self) -> FloatArray:
         """Give the first three sums over all nodes, at each measuring step since the last call."""

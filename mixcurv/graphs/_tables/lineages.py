@@ -70,6 +70,13 @@ def find_levels(columns: dict[int, list[Any]]) -> list[int]:
     return max(runs, key=len)
 
 
+def from_the_top(levels: dict[int, list[Any]]) -> list[int]:
+    """Order columns that are known to be levels. The top has fewer gaps, or else fewer names."""
+    first, *_, last = levels.values()
+    sizes = [(-sum(map(_is_step, cells)), len(set(cells))) for cells in (first, last)]
+    return list(levels)[:: 1 if sizes[0] <= sizes[1] else -1]
+
+
 def join_levels(levels: Sequence[Sequence[Any]]) -> list[Line]:
     return [tuple(filter(_is_step, row)) for row in zip(*levels, strict=True)]
 

@@ -35,9 +35,10 @@ _PARENT = re.compile(
 _LEVEL = re.compile(
     r"(?:level|lvl|tier|rank|l|cat)\d+\w*|(?:sub|super|main|top)*(?:domain|kingdom|phylum|division"
     r"|class|order|family|tribe|genus|species|strain|category|department|section|group|segment"
-    r"|continent|country|region|state|county|city|path|lineage|taxonomy|taxon|code|title)\d*"
+    r"|continent|country|region|state|county|city)\d*"
 )
 _USER = re.compile(r"(user|customer|buyer|reviewer|reader|listener|member|student)s?")
+_PATH_NAMES = "path", "lineage", "taxonomy", "taxon", "code", "title"
 _ITEM = re.compile(
     r"(item|movie|film|product|book|song|track|artist|album|game|business|article|paper|course|tag"
     r"|venue|video|recipe|disease)s?"
@@ -155,11 +156,14 @@ def is_relation_name(name: str) -> bool:
     )
 
 
+def is_level_name(name: str) -> bool:
+    return _LEVEL.fullmatch(_plain(name)) is not None
+
+
 def are_level_names(names: Sequence[str]) -> bool:
     """Say whether half of some names are those of a taxonomy's levels, or of its paths."""
-    return 2 * sum(_LEVEL.fullmatch(_plain(name)) is not None for name in names) >= max(
-        len(names), 1
-    )
+    count = sum(is_level_name(name) or _plain(name) in _PATH_NAMES for name in names)
+    return 2 * count >= max(len(names), 1)
 
 
 def find_parents(names: Sequence[str]) -> list[int]:

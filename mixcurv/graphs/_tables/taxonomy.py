@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from mixcurv._checks import warn
 from mixcurv.graphs._hierarchy import Arrows, Hierarchy, from_pairs
 from mixcurv.graphs._tables import lineages
@@ -68,7 +70,7 @@ def read_taxonomy(
 def _check_shape(hierarchy: Hierarchy, is_confirmed: bool) -> None:
     if not hierarchy.n_edges:
         raise ValueError(f"no row has a child and a parent; pass delimiter=, or {COLUMNS_ADVICE}")
-    degrees = hierarchy.adjacency.count_nonzero(axis=1)
+    degrees = np.diff(hierarchy.adjacency.indptr)
     if hierarchy.n_edges > 2 and degrees.max() == 1:
         problem = "no parent has two children or a parent of its own, so these are hardly parents"
         if not is_confirmed:
@@ -121,7 +123,9 @@ class _Layouts:
             if links := lineages.split_codes(self._cells[at]):
                 return _Found(links, {"codes": [at]}, known.are_level_names(sheet.top[0]))
         levels, names = lineages.find_levels(texts), sheet.names or sheet.top[0]
-        is_named = known.are_level_names([names[at] for at in levels if at < len(names)])
+        named = [at for at in texts if at < len(names) and known.is_level_name(names[at])]
+        if is_named := len(named) > 1 and 2 * len(named) > len(levels):
+            levels = lineages.from_the_top({at: texts[at] for at in sorted({*named, *levels})})
         return self._levels(levels, self._items(levels)) if len(levels) > 2 - is_named else None
 
     def _pairs(self, first: int, second: int, arrows: Arrows = "up") -> _Found:
