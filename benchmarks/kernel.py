@@ -7,12 +7,16 @@ The floor counts the vector instructions of the pair loop for sixteen pairs, wit
 fused into additions, and divides by the best rates that this processor reaches in loops of nothing
 else. It leaves out loads, stores and the curvatures' terms, which the measured time includes.
 The pair loop's time is what one more source adds to a step. The whole step also moves the nodes.
+
+A step with listed pairs is one of "balanced" on a random graph of 20,000 nodes. Its floor also has
+the ranking term, and the shuffles that bring each listed partner's chart into lanes.
 """
 
 import sys
 import timeit
 from collections.abc import Callable
 
+import networkx as nx
 import numpy as np
 from numba import njit
 from quality import header, row
@@ -22,7 +26,8 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.cpu.training import Trainer
 from mixcurv._kernels.lanes import WIDTH, lane_sum
 from mixcurv._kernels.tiles import TILE, get
-from mixcurv.optimize._coordinates import default_radii
+from mixcurv._kernels.trainer import LISTED_SAMPLES
+from mixcurv.optimize._coordinates import default_radii, make_plan
 from mixcurv.optimize._init import random_start
 from mixcurv.optimize._job import prepare
 from mixcurv.optimize._loss import BATCH
@@ -35,6 +40,7 @@ from mixcurv.optimize._targets import Targets
 MULTIPLIES = {"H": (2, 25), "S": (2, 18), "E": (2, 0)}
 OTHERS = {"H": (3, 9), "S": (1, 2), "E": (1, 2)}
 LOSS_MULTIPLIES, LOSS_OTHERS = 12, 4
+RANKING_MULTIPLIES, RANKING_OTHERS, SHUFFLES = 29, 10, 4  # the last for each row of a chart
 LOOPS, STEPS, TURNS, FEW = 200_000, 20, 300, 8
 
 
@@ -70,10 +76,10 @@ def count(table: dict[str, tuple[int, int]], space: mc.Space) -> int:
 def some_steps(targets: Targets, space: mc.Space, batch: int) -> Callable[[], None]:
     """Prepare steps from the middle of a fit, with ``batch`` sources in each."""
     n_nodes, rng = targets.graph.n_nodes, np.random.default_rng(0)
-    settings = Settings("distortion", "adam", USUAL_STEPS, DEFAULT_RATES["adam"], True)
+    settings = Settings(targets.loss.name, "adam", USUAL_STEPS, DEFAULT_RATES["adam"], True)
     start = random_start(space, default_radii(space), n_nodes, rng)
     first = Snapshot.first(targets, settings, start)
-    fit = Trainer(targets.backend, start.plan, first.state, targets.table)
+    fit = Trainer(targets.backend, start.plan, first.state, targets.table, targets.listed)
     schedule = make_schedule(targets, first, 2000 + np.arange(STEPS))
     batches = targets.batches(rng, STEPS)[:, :, :batch].copy()
     return lambda: fit.run(0, batches, schedule)
@@ -100,3 +106,19 @@ if __name__ == "__main__":
         loop, whole = (usual - few) / (BATCH - FEW), usual / BATCH
         figures = floor, loop, loop / floor, whole, whole / floor
         row(f"`{space.signature}`", multiplies, others, *(f"{value:.2f}" for value in figures))
+
+    graph = mc.as_graph(nx.barabasi_albert_graph(20_000, 4, seed=0))
+    targets = prepare(graph, "balanced", Backend("cpu", 1), 0).targets
+    targets.renew(0)
+    header("ns a node, with listed pairs", "floor", "whole step", "ratio")
+    for space in spaces:
+        step = some_steps(targets, space, BATCH)
+        whole = 1e9 * min(timeit.repeat(step, number=1, repeat=9)) / (STEPS * graph.n_nodes)
+        multiplies = count(MULTIPLIES, space) + LOSS_MULTIPLIES + RANKING_MULTIPLIES
+        others = count(OTHERS, space) + LOSS_OTHERS + RANKING_OTHERS
+        pair = max(multiplies * per_multiply, (multiplies + others) * per_any) / WIDTH
+        moved = make_plan(space).chart_starts[-1] + 4  # with the partner's number and three values
+        floor = (
+            BATCH + LISTED_SAMPLES
+        ) * pair + LISTED_SAMPLES * SHUFFLES * moved * per_any / WIDTH
+        row(f"`{space.signature}`", f"{floor:.0f}", f"{whole:.0f}", f"{whole / floor:.2f}")

@@ -29,24 +29,31 @@ HERE = Path(__file__).resolve().parent
 MILLION = "1000000"
 # The data, the signature and the objective.
 PARTS = {
-    "wordnet": [
-        ("wordnet", "H2^5", objective) for objective in ["distortion", "balanced", "neighbors"]
-    ],
-    "florida": [("florida", "H2^5", objective) for objective in ["distortion", "balanced"]],
-    "million": [(MILLION, "H2^5", "distortion")],
+    "pages": [("facebook-pages", "H5xS5", "balanced"), ("facebook-pages", "H5xS5", "neighbors"),
+              ("facebook-pages", "H8xS8", "links")],
+    "wordnet": [("wordnet", "H2^5", "distortion"), ("wordnet", "H2^5", "balanced"),
+                ("wordnet", "H2^5", "neighbors"), ("wordnet", "H8xS8", "links"),
+                ("wordnet_nouns", "H4xH3^2", "hierarchy")],
+    "florida": [("florida", "H2^5", "balanced"), ("florida", "H2^5", "neighbors")],
+    "million": [(MILLION, "H2^5", "balanced"), (MILLION, "H8xS8", "links")],
     "huge": [("10000000", "H2^5", "distortion")],
-    "neighbors": [(name, "H2^5", "neighbors") for name in [MILLION, "florida"]],
-    "jobs": [(MILLION, "H2", "map"), (MILLION, "H8xS8", "links")],
-}
+}  # fmt: skip
+PEER_SPACES = {"H4xH3^2": "H10"}  # the one that its guide advises
 THREADED = [("cs-phds", "H5xS5"), ("facebook", "H5xS5"), ("power", "H5xS5"), ("wordnet", "H2^5")]
 FIRST_COMMAND = "embed ring-of-trees --signature H2xS1 --plot ring.png"
-SCORED_PAIRS = 1024 * 2**21
+SCORED_PAIRS = 256 * 2**21
 
 
 def load(name: str) -> mc.Graph:
     """Load a data set or, given a number, grow a random tree of that size with 10% more edges."""
     if name == "florida":
         return mc.read_graph(Path(os.environ["MIXCURV_DATA"], "graphs", "FLA.gr.xz"))
+    if name == "facebook-pages":
+        return mc.read_graph(Path(os.environ["MIXCURV_DATA"], "labelled", f"{name}.edges.gz"))
+    if name == "wordnet_nouns":
+        return mc.hierarchies.read(
+            Path(os.environ["MIXCURV_DATA"], "hierarchies", f"{name}.tsv.gz")
+        )
     if not name.isdigit():
         return mc.datasets.load(name)
     size, rng = int(name), np.random.default_rng(0)
@@ -58,11 +65,16 @@ def load(name: str) -> mc.Graph:
 def measure(name: str, signature: str, objective: str, folder: str | None = None) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     graph = load(name)
-    mc.embed(mc.graphs.tree(), signature, objective=objective, steps=10)
+    mc.embed(
+        mc.hierarchies.as_hierarchy([(x, x // 3) for x in range(40)]),
+        signature,
+        objective=objective,
+        steps=10,
+    )
     if graph.n_nodes > 150_000:  # whose table has a kernel of its own
         mc.embed(load("150001"), "E1", objective=objective, steps=1)
     seconds = []
-    while sum(seconds) < 30:  # the best of several, where fits are short
+    while sum(seconds) < 8:  # the best of several, where fits are short
         began = time.perf_counter()
         emb = mc.embed(graph, signature, objective=objective, seed=0, threads=2)
         seconds.append(time.perf_counter() - began)
@@ -119,14 +131,13 @@ def main() -> None:
     parts, peer = options.parts or every_part, options.peer and options.peer.resolve()
     header(
         "data", "space", "objective", "seconds", "MB", "distortion", "worst case", "mAP",
-        "the peer's seconds, MB, distortion",
+        "the peer's time, distortion, mAP",
     )  # fmt: skip
     for case in (case for part in parts for case in PARTS.get(part, [])):
         ours, theirs = measure_apart(HERE.parent, (*case, options.save)), ""
-        if peer and case[2] == "distortion" and ours["n_nodes"] < 2_000_000:
-            found = measure_apart(peer, case)
-            ratios = [found[key] / ours[key] for key in ("seconds", "megabytes", "distortion")]
-            theirs = ", ".join(f"{ratio:.2f}×" for ratio in ratios)
+        if peer and (ours["n_nodes"] < 100_000 or case == PARTS["florida"][-1]):
+            found = measure_apart(peer, (case[0], PEER_SPACES.get(case[1], case[1]), case[2]))
+            theirs = f"{found['seconds'] / ours['seconds']:.1f}×, {found['distortion']:.4f}, {found['map']:.3f}"
         row(
             *case, f"{ours['seconds']:.2f}", f"{ours['megabytes']:,.0f}",
             f"{ours['distortion']:.4f}", f"{ours['worst_case_distortion']:.2g}",

@@ -65,6 +65,7 @@ def test_results_print_in_any_code_page():
     assert all(repr(x).isascii() for x in [*results, mc.evaluate(built, graph, sources=5)])
 
 
+@pytest.mark.spawns
 def test_redirected_output_keeps_every_label(tmp_path):
     (tmp_path / "a.csv").write_text("東京,b\nb,c\nc,d\nd,東京\n", "utf-8")
     plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}

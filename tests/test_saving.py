@@ -104,10 +104,13 @@ def test_a_failed_save_leaves_the_earlier_file_whole(path, monkeypatch, failure,
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"earlier"
 
 
-needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
+needs_posix = pytest.mark.skipif(
+    os.name != "posix", reason="needs POSIX signals, links and devices"
+)
 
 
 @needs_posix
+@pytest.mark.spawns
 def test_the_next_save_removes_what_a_killed_one_left(path):
     program = (
         "import os, sys, mixcurv as mc; os.fsync = lambda _: os.kill(os.getpid(), 9); "
@@ -164,6 +167,7 @@ def test_an_open_file_is_continued_and_not_replaced(path):
 
 
 @needs_posix
+@pytest.mark.spawns
 def test_the_command_writes_its_output_alone_to_stdout(path):
     options = ["--signature", "H2", "--steps", "10", "--output", "/dev/stdout"]
     command = ["-m", "mixcurv", "embed", "karate", *options]
@@ -174,6 +178,7 @@ def test_the_command_writes_its_output_alone_to_stdout(path):
     assert path.read_bytes().startswith(b"PK") and len(mc.load(path)) == 34
 
 
+@needs_posix
 def test_saving_through_a_link_keeps_the_link_and_the_files_permissions(path):
     path.touch(0o600)
     link = path.with_name("link")

@@ -65,8 +65,9 @@ def _lean_pipelines() -> tuple[dict[str, Any], dict[str, Any]]:
             self._linking_libraries = [*dict.fromkeys(self._linking_libraries + new)]
 
         def _optimize_final_module(self) -> None:
-            passes, builder = self._codegen._module_pass_manager()
-            passes.run(self._final_module, builder)
+            passes = self._codegen._module_pass_manager()
+            passes, *builder = passes if isinstance(passes, tuple) else [passes]  # before 0.62
+            passes.run(self._final_module, *builder)
 
     class Unbuilt(OptimizedOnce):
         codegen = SimpleNamespace(set_env=lambda *_: None)

@@ -186,18 +186,15 @@ def visit_pair(
 
 
 @shared
-def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[Any, Any, Any, Any, Real]:
-    """Give a node's pairs for this step, as a range of entries, a range within it, and a share.
+def listed_turn(listed: ListedPairs, node: int, turn: int) -> tuple[Any, Any, Any, Real]:
+    """Give a node's pairs for this step, as a range of entries, and the share of each.
 
-    Windows of ``LISTED_SAMPLES`` take turns. The last two overlap, and there the share is halved.
-    Lists of different lengths are out of phase, or the steps that measure the radii would always
-    see the same windows. Near twins stay in phase, and so together.
+    Each node goes round its list, ``LISTED_SAMPLES`` in a step. Where it goes past the end, the
+    range stops there, and the third number is how many at its start give way to the list's first.
     """
     first, last = listed.offsets[node], listed.offsets[node + 1]
-    n_windows = (last - first + LISTED_SAMPLES - 1) // LISTED_SAMPLES + (last == first)
-    window = np.int64(np.uint32(turn + last - first) % np.uint32(n_windows))
-    final = max(last - LISTED_SAMPLES, first)
-    begin = min(first + window * LISTED_SAMPLES, final)
-    share = np.float32(n_windows) / np.float32(listed.n_sources)
-    overlap_end = first + (n_windows - 1) * LISTED_SAMPLES
-    return begin, min(begin + LISTED_SAMPLES, last), final, overlap_end, share
+    count = max(last - first, LISTED_SAMPLES)
+    at = first + np.int64(np.uint32(turn * LISTED_SAMPLES) % np.uint32(count))
+    begin = max(min(at, last - LISTED_SAMPLES), first)
+    share = np.float32(count) / np.float32(LISTED_SAMPLES * listed.n_sources)
+    return begin, min(begin + LISTED_SAMPLES, last), at - begin, share

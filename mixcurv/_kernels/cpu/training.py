@@ -12,12 +12,19 @@ from numpy.typing import NDArray
 
 from mixcurv._kernels.backend import Backend, spans
 from mixcurv._kernels.compile import kernel, shared
+from mixcurv._kernels.cpu.listed import (
+    ListedTiles,
+    fetch_partners,
+    lay_out_listed,
+    make_tiles,
+    plan_listed,
+)
 from mixcurv._kernels.cpu.memory import CACHE_LINE, aligned_zeros
 from mixcurv._kernels.cpu.teamwork import claim, increment, peek, yield_core
-from mixcurv._kernels.elementary import HALF, ONE, ZERO, where
+from mixcurv._kernels.elementary import ZERO
 from mixcurv._kernels.lanes import WIDTH, any_lane, lane_sum, prefetch
 from mixcurv._kernels.losses import Pair, Term, read_step
-from mixcurv._kernels.pairs import SAVED_PER_FACTOR, listed_turn, visit_pair
+from mixcurv._kernels.pairs import SAVED_PER_FACTOR, visit_pair
 from mixcurv._kernels.stepping import move_node, move_radius, write_chart
 from mixcurv._kernels.tiles import TILE, SharedPartners, get, load_rows, load_tile, put, transpose
 from mixcurv._kernels.trainer import (
@@ -45,7 +52,6 @@ _HALVED_NODES, _COPIED_ENTRIES = 150_000, 2**20
 _SPINS = 4000  # a few microseconds, within which a step's last part usually ends
 _THREAD_PARTS = 8  # a thread that finishes early takes over parts from a slower one
 _STEPS_DONE, _PARTS_DONE, _CLAIMS = range(3)
-_BEGIN, _END, _OVERLAP, _OVERLAP_END, _SHARE = range(5)  # as `listed_turn` gives them
 
 
 class _Nodes(NamedTuple):
@@ -67,12 +73,7 @@ class _Scratch(NamedTuple):
     row_starts: Any  # where each source's row of distances begins
     own: Any
     partners: Any
-    entries: Any  # where each node's listed pairs of the next block begin,
-    planned: Any  # which of the sixteen from there are its own, and their share
-    listed: Any  # (slot, lane): the partners of this block's,
-    shares: Any  # their shares,
-    fields: Any  # and their values, one field after another
-    values: Any  # on their way there
+    near: ListedTiles
     saved: Any
     sums: Any
     here: Any
@@ -88,61 +89,19 @@ def _gather(charts: Float32Array, member: int, scratch: _Scratch) -> None:
 
 
 @shared
-def _plan_listed(listed: ListedPairs, first: int, turn: int, scratch: _Scratch) -> None:
-    """Find the listed pairs of a block's step, and ask for them."""
-    for lane in range(WIDTH):
-        planned = listed_turn(listed, first + lane, turn)
-        entry = scratch.entries[lane] = min(planned[0], len(listed.partners) - WIDTH)
-        for row, place in enumerate(planned[:_SHARE]):
-            scratch.planned[row, lane] = place - entry
-        scratch.planned[_SHARE, lane] = planned[_SHARE]
-        for line in range(4):
-            prefetch(listed.values, (entry, line * WIDTH))
-        prefetch(listed.partners, (entry,))
-        prefetch(listed.partners, (entry + WIDTH - 1,))
-
-
-@shared
-def _lay_out_listed(listed: ListedPairs, scratch: _Scratch) -> None:
-    """Put the planned pairs in lanes. Others that lie beside them come too, at a share of 0."""
-    transpose(listed.partners, scratch.entries, 0, scratch.listed, 0, WIDTH)
-    for lane in range(WIDTH):
-        scratch.starts[lane] = 3 * scratch.entries[lane]
-    for row in range(0, 3 * LISTED_SAMPLES, WIDTH):
-        transpose(listed.values, scratch.starts, row, scratch.values, row * WIDTH, WIDTH)
-    planned = scratch.planned
-    for slot in range(LISTED_SAMPLES):
-        at = np.float32(slot) + HALF
-        is_live = (get(planned, _BEGIN) < at) & (get(planned, _END) > at)
-        is_halved = (get(planned, _OVERLAP) < at) & (get(planned, _OVERLAP_END) > at)
-        share = get(planned, _SHARE) * where(is_halved, HALF, ONE)
-        put(scratch.shares, slot, where(is_live, share, ZERO))
-        for field in range(3):
-            value = where(is_live, get(scratch.values, 3 * slot + field), ZERO)
-            put(scratch.fields, field * LISTED_SAMPLES + slot, value)
-
-
-@shared
-def _fetch_partners(charts: Float32Array, partners: IntArray) -> None:
-    for row in range(0, charts.shape[1], WIDTH):
-        for lane in range(WIDTH):
-            prefetch(charts, (partners[lane], row))
-
-
-@shared
 def _visit_listed(
     plan: Plan, charts: Float32Array, radii: Any, controls: Controls, term: Term, scratch: _Scratch
 ) -> None:
-    fields, apart = scratch.fields, LISTED_SAMPLES * WIDTH
+    fields, apart = scratch.near.fields, LISTED_SAMPLES * WIDTH
     for slot in range(0, LISTED_SAMPLES, TILE):
         at = slot * WIDTH
-        shares = load_tile(scratch.shares, at)
+        shares = load_tile(scratch.near.shares, at)
         if not any_lane(shares > ZERO):
             continue
         for member in range(TILE):
             for lane in range(WIDTH):
                 scratch.starts[lane] = (
-                    scratch.listed[np.uint64(slot + member), lane] * charts.shape[1]
+                    scratch.near.partners[np.uint64(slot + member), lane] * charts.shape[1]
                 )
             _gather(charts, member, scratch)
         link, back = load_tile(fields, at + apart), load_tile(fields, at + 2 * apart)
@@ -159,7 +118,7 @@ def _gather_sources(
         for lane in range(WIDTH):
             component = components.labels[first + lane]
             scratch.starts[lane] = components.sources[rows[member], component] * charts.shape[1]
-            scratch.values[member, lane] = components.shares[component]
+            scratch.near.values[member, lane] = components.shares[component]
         _gather(charts, member, scratch)
 
 
@@ -221,15 +180,15 @@ def _step_block(
         put(sums, row, 0.0)
     rows, share = batch[TABLE_ROW], np.float32(1 / batch.shape[1])
     if listed is not None:  # settled at compile time, as are the like tests below
-        _lay_out_listed(listed, scratch)
-        _plan_listed(listed, next_block * WIDTH, turn, scratch)
+        lay_out_listed(listed, scratch.near, scratch.starts)
+        plan_listed(listed, next_block * WIDTH, turn, scratch.near)
     for slot in range(0, len(rows), TILE):
         _fetch_ahead(nodes, table, rows, slot, next_block)
         if listed is not None:  # their charts arrive while the sources are visited
             for at in range(
                 slot * LISTED_SAMPLES // len(rows), (slot + TILE) * LISTED_SAMPLES // len(rows)
             ):
-                _fetch_partners(charts, scratch.listed[np.uint64(at)])
+                fetch_partners(charts, scratch.near.partners[np.uint64(at)])
         inverses = load_rows(table, scratch.row_starts[slot:], first_node)
         if term is not None and not any_lane(inverses > ZERO):  # strangers of its own side
             continue
@@ -240,7 +199,13 @@ def _step_block(
         elif components is not None:
             _gather_sources(components, charts, first_node, rows[slot:], scratch)
             pair = Pair(
-                inverses, share * load_tile(scratch.values, 0), ZERO, ZERO, False, own, partners
+                inverses,
+                share * load_tile(scratch.near.values, 0),
+                ZERO,
+                ZERO,
+                False,
+                own,
+                partners,
             )
             visit_pair(plan, radii, controls, term, pair, saved, sums)
     if listed is not None:
@@ -299,7 +264,7 @@ def _run_steps(
                 has_sources = True
             begin, end = part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts
             if listed is not None and begin < end:
-                _plan_listed(listed, nodes.blocks[begin] * WIDTH, turn, scratch)
+                plan_listed(listed, nodes.blocks[begin] * WIDTH, turn, scratch.near)
             for index in range(begin, end):
                 block = nodes.blocks[index]
                 if step >= 0:
@@ -405,12 +370,7 @@ class Trainer:
             row_starts=aligned_zeros(batch_size, dtype=np.int64),
             own=aligned_zeros(chart_rows, WIDTH),
             partners=aligned_zeros(chart_rows, TILE, WIDTH),
-            entries=aligned_zeros(WIDTH, dtype=np.int64),
-            planned=aligned_zeros(_SHARE + 1, WIDTH),
-            listed=aligned_zeros(WIDTH, WIDTH, dtype=np.int32),
-            shares=aligned_zeros(LISTED_SAMPLES, WIDTH),
-            fields=aligned_zeros(3 * LISTED_SAMPLES, WIDTH),
-            values=aligned_zeros(3 * WIDTH, WIDTH),
+            near=make_tiles(),
             saved=aligned_zeros(SAVED_PER_FACTOR * n_factors + n_coordinates, TILE, WIDTH),
             sums=aligned_zeros(SUMS_HEAD + 2 * n_factors + n_coordinates, WIDTH),
             here=aligned_zeros(n_coordinates, WIDTH),

@@ -15,7 +15,7 @@ from numba import cuda
 
 from mixcurv._kernels.compile import shared
 from mixcurv._kernels.cuda.runtime import DeviceArray, DeviceKernel
-from mixcurv._kernels.elementary import HALF, ONE, ZERO
+from mixcurv._kernels.elementary import ONE, ZERO
 from mixcurv._kernels.lanes import Real
 from mixcurv._kernels.losses import Pair, Term, pair_slope, read_step
 from mixcurv._kernels.pairs import (
@@ -179,9 +179,9 @@ def step_kernel(
                 visit(plan, radii, controls, term, pair, saved, sums)
             if has_listed:
                 listed = ListedPairs(offsets, partners, values, n_sources)
-                begin, end, overlap, overlap_end, whole = listed_turn(listed, node, turn)
-                for entry in range(begin + warp, end, n_warps):
-                    share = HALF * whole if overlap <= entry < overlap_end else whole
+                begin, end, n_wrapped, share = listed_turn(listed, node, turn)
+                for slot in range(warp, end - begin, n_warps):
+                    entry = slot + (offsets[node] if slot < n_wrapped else begin)
                     inverse, link, back = values[entry, 0], values[entry, 1], values[entry, 2]
                     near = Pair(inverse, share, link, back, True, own, current[partners[entry]])
                     visit(plan, radii, controls, term, near, saved, sums)
