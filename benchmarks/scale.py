@@ -4,7 +4,7 @@
 
 Each fit runs in a fresh process with compiled kernels. Large graphs are scored on sources drawn
 apart from the fit's own. The peer is another checkout of mixcurv, whose default fit is timed on the
-same data. "florida" is graphs/FLA.gr.xz under $MIXCURV_DATA. All parts take over an hour.
+same data. "florida" is graphs/FLA.gr.xz under $MIXCURV_DATA. All parts take about half an hour.
 """
 
 import argparse
@@ -137,7 +137,8 @@ def main() -> None:
         ours, theirs = measure_apart(HERE.parent, (*case, options.save)), ""
         if peer and (ours["n_nodes"] < 100_000 or case == PARTS["florida"][-1]):
             found = measure_apart(peer, (case[0], PEER_SPACES.get(case[1], case[1]), case[2]))
-            theirs = f"{found['seconds'] / ours['seconds']:.1f}×, {found['distortion']:.4f}, {found['map']:.3f}"
+            ratio = found["seconds"] / ours["seconds"]
+            theirs = f"{ratio:.1f}×, {found['distortion']:.4f}, {found['map']:.3f}"
         row(
             *case, f"{ours['seconds']:.2f}", f"{ours['megabytes']:,.0f}",
             f"{ours['distortion']:.4f}", f"{ours['worst_case_distortion']:.2g}",
