@@ -34,8 +34,6 @@ def is_a(result: Embedding, pairs: Iterable[tuple[Label, Label]]) -> FloatArray:
     >>> emb = mc.embed(kinds, "H3", objective="hierarchy", seed=0)
     >>> mc.hierarchies.is_a(emb, [("dog", "animal"), ("animal", "dog"), ("dog", "cat")]) > 0
     array([ True, False, False])
-    >>> mc.hierarchies.parents(emb), mc.hierarchies.depths(emb)
-    (['mammal', 'animal', 'mammal', None, 'animal'], array([2, 1, 2, 0, 1]))
     """
     model = _model(result)
     lower, upper = map(result.index.rows, named_ends(pairs))
@@ -55,12 +53,27 @@ def parents(result: Embedding) -> list[Label | None]:
     """Give each node's deepest parent, or None for a root, in the order of ``labels``.
 
     A result without links guesses them from all pairs, which takes half a minute for 80,000 nodes.
+
+    Examples
+    --------
+    >>> kinds = [("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("bee", "animal")]
+    >>> emb = mc.embed(kinds, "H3", objective="hierarchy", seed=0)
+    >>> dict(zip(emb.labels, mc.hierarchies.parents(emb)))
+    {'dog': 'mammal', 'mammal': 'animal', 'cat': 'mammal', 'animal': None, 'bee': 'animal'}
     """
     return [result.labels[row] if row >= 0 else None for row in _parent_rows(result)]
 
 
 def depths(result: Embedding) -> IntArray:
-    """Count the steps from each node, through `parents`, to a root."""
+    """Count the steps from each node, through `parents`, to a root.
+
+    Examples
+    --------
+    >>> kinds = [("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("bee", "animal")]
+    >>> emb = mc.embed(kinds, "H3", objective="hierarchy", seed=0)
+    >>> dict(zip(emb.labels, mc.hierarchies.depths(emb).tolist()))
+    {'dog': 2, 'mammal': 1, 'cat': 2, 'animal': 0, 'bee': 1}
+    """
     if (known := _model(result).known(result)) is not None:
         return known.depths.copy()
     above = _parent_rows(result)
@@ -103,6 +116,13 @@ def evaluate(result: ResultLike, hierarchy: Any) -> HierarchyScores:
 
     ``result`` may be any embedding or construction. Ties count against it. The links that a
     result keeps play no part.
+
+    Examples
+    --------
+    >>> kinds = [("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("bee", "animal")]
+    >>> emb = mc.embed(kinds, "H3", objective="hierarchy", seed=0)
+    >>> mc.hierarchies.evaluate(emb, kinds)
+    HierarchyScores(mean_rank=1.0, map=1.0, f1=1.0, parent_accuracy=1.0)
     """
     points, truth, backend = as_result(result, hierarchy), as_hierarchy(hierarchy), select_backend()
     if isinstance(points, Embedding) and isinstance(points.model, Horizons):

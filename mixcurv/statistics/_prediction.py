@@ -73,10 +73,14 @@ def predict_links(
 
     Examples
     --------
+    Two groups in which everyone knows everyone, but for one pair:
+
     >>> import networkx as nx
-    >>> line = mc.Embedding(mc.Space("E1"), [[0], [1], [3], [4]], "abcd")
-    >>> mc.statistics.predict_links(line, nx.Graph(["ab", "ad", "cd"]), k=2)
-    [('b', 'c', -2.0), ('a', 'c', -3.0)]
+    >>> friends = nx.barbell_graph(6, 0)
+    >>> friends.remove_edge(0, 1)
+    >>> emb = mc.embed(friends, objective="links", seed=0)
+    >>> [(a, b) for a, b, score in mc.statistics.predict_links(emb, friends, k=1)]
+    [(0, 1)]
     """
     if source is not None:
         return [(source, *pair) for pair in recommend(result, data, k, sources=[source])[source]]
