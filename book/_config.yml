@@ -13,6 +13,8 @@ sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx_exercise]
   local_extensions: {notebooks: _ext}
   config:
+    # The repository's public address. Once it is set, notebooks also offer to install from it.
+    mixcurv_repository: ""
     bibtex_reference_style: author_year
     exercise_style: solution_follow_exercise
     nb_execution_raise_on_error: true

@@ -64,10 +64,12 @@ def summary_html(title: str, facts: Mapping[str, object], labels: Sequence[Label
     rows = {**facts, "labels": ", ".join(shown + ["…"] * (len(labels) > _LABELS_SHOWN))}
     left = 'style="text-align: left"'
     # MathJax leaves <code> alone, so that a label between dollar signs is not typeset.
+    code = '<code style="color: inherit; background: none">'
     body = "".join(
         f"<tr><th {left}>{html.escape(name)}</th>"
-        f"<td {left}><code>{html.escape(str(value))}</code></td></tr>"
+        f"<td {left}>{code}{html.escape(str(value))}</code></td></tr>"
         for name, value in rows.items()
     )
     head = f'<tr><th colspan="2" {left}>{html.escape(title)}</th></tr>'
-    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    # Themes give pandas' class of table colours that suit both their light and dark modes.
+    return f'<table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table>'

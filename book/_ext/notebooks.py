@@ -20,7 +20,7 @@ import mixcurv as mc
 _NEEDS_THE_BOOK = {"benchmarks"}  # it draws timings that are stored beside it
 _SYNTHETIC = {"cycle", "tree", "ring-of-trees"}
 _IMPLIED_DATA = {"corpus()": "text8", "text8_pmi()": "text8-pmi", "score_analogies(": "analogies"}
-_NOT_INSTALLED_WITH_MIXCURV = ("anndata", "distributed", "pandas")
+_NOT_INSTALLED_WITH_MIXCURV = ("anndata", "dendropy", "distributed", "pandas")
 
 _DIRECTIVE = re.compile(
     r"^(?P<fence>`{3,}|:{3,})\{(?P<name>[\w-]+)\}(?P<title>.*)\n"
@@ -50,17 +50,17 @@ def _with_credits(text: str) -> str:
     return f"{text}\n## Data on this page\n\n{credits}" if names else text
 
 
-def _how_to_run(code: str) -> str:
+def _how_to_run(code: str, repository: str) -> str:
     extras = "".join(
         f" {package}"
         for package in _NOT_INSTALLED_WITH_MIXCURV
         if re.search(rf"^(import|from) {package}\b", code, re.MULTILINE)
     )
+    remote = f'Or, with no checkout:\n\n```console\npip install "git+{repository}"{extras}\n```\n\n'
     return (
-        "**To run this notebook**, install mixcurv with Python 3.11 or later, from a checkout or "
-        "from its repository's address:\n\n"
-        f"```console\npip install path/to/checkout{extras}\n# or\n"
-        f'pip install "git+ADDRESS"{extras}\n```\n\n'
+        "**To run this notebook**, install mixcurv with Python 3.11 or later. In the top folder "
+        f"of a checkout of its repository:\n\n```console\npip install .{extras}\n```\n\n"
+        f"{remote if repository else ''}"
         "The first run compiles kernels, which are then kept on disk. Data sets that are not "
         "built in are downloaded once."
     )
@@ -107,11 +107,11 @@ class _Rewriter:
         return f"{authors} ({year})" if match["name"] == "cite:t" else f"({authors}, {year})"
 
 
-def standalone(chapter: Path) -> Any:
+def standalone(chapter: Path, repository: str = "") -> Any:
     """Give a chapter as a notebook without outputs, whose first cell says what to install."""
     source = read_myst_markdown_notebook(_with_credits(chapter.read_text("utf-8")))
     rewriter = _Rewriter(parse_file(chapter.with_name("references.bib")).entries)
-    cells = [new_markdown_cell(_how_to_run(_code(source)))]
+    cells = [new_markdown_cell(_how_to_run(_code(source), repository))]
     for cell in source.cells:
         if cell.cell_type == "code":
             folded = {"jupyter": {"source_hidden": True}} if rewriter.in_solution else {}
@@ -137,12 +137,13 @@ def _offer_notebook(app: Sphinx, page: str, template: str, context: Any, doctree
         context["ipynb_source"] = f"{page}.ipynb"  # the theme lists this under Download
         target = Path(app.outdir, "_sources", context["ipynb_source"])
         target.parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(standalone(chapter), target)
+        nbformat.write(standalone(chapter, app.config.mixcurv_repository), target)
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     # Output on stderr fails the build, and whether a bar appears depends on the machine's speed.
     os.environ["TQDM_DISABLE"] = "1"
+    app.add_config_value("mixcurv_repository", "", "html")
     app.connect("source-read", _credit_data)
     app.connect("html-page-context", _offer_notebook, priority=400)  # before the theme's buttons
     return {"parallel_read_safe": True, "parallel_write_safe": True}
