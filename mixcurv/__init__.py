@@ -19,7 +19,7 @@ from mixcurv.graphs import Graph, as_graph, neighbor_graph, read_graph
 from mixcurv.selection._result import Candidate, SignatureSearch
 from mixcurv.selection._search import select_signature
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Candidate",

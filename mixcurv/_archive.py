@@ -114,9 +114,9 @@ def _write_beside(target: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         # Those of killed saves, or of saves still running, which this one then counts as following.
         others = set(target.parent.glob(f"{prefix}-*.part")) - {partial}
+        with contextlib.suppress(OSError):  # there may be no earlier file, or no modes on this disk
+            shutil.copymode(target, partial)
         try:
-            if target.exists():
-                shutil.copymode(target, partial)
             partial.replace(target)
         except FileNotFoundError:
             if edition() in (earlier, None):

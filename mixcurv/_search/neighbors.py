@@ -137,7 +137,7 @@ def nearest_neighbors(
         Any points of the space, as queries in place of ``sources``.
     recall : float
         The share of the true neighbours that a search must find if it stops early, as measured on
-        1,024 of the queries. Pass 1 to be exact at any size. Distances are always exact.
+        hundreds of the queries. Pass 1 to be exact at any size. Distances are always exact.
     device : {"cpu", "cuda", "auto"}
     threads : int, optional
 

@@ -101,16 +101,17 @@ def _from_plain(data: Any, arrows: Arrows) -> Hierarchy:
                 "a linkage matrix from scipy.cluster.hierarchy"
             )
         return _from_linkage(data.astype(float))
-    if isinstance(data, Mapping) or hasattr(data, "iloc"):
-        ends = {
-            a: b
-            if isinstance(b, list | set | frozenset)
-            or (isinstance(b, tuple) and not isinstance(a, tuple))
-            else [b]
-            for a, b in data.items()
-        }
-        data = [(a, b) for a in ends for b in ends[a] or [a]]
+    is_series = hasattr(data, "iloc") and not all(isinstance(x, tuple) for x in data)
+    if isinstance(data, Mapping) or is_series:
+        data = [(a, b) for a, given in data.items() for b in _listed(a, given) or [a]]
     return from_pairs(*pair_ends(data), arrows)
+
+
+def _listed(key: Any, value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        raise ValueError(f"{key!r} maps to a dict; give each child's parents, or pairs")
+    is_several = isinstance(value, tuple) and not isinstance(key, tuple)
+    return list(value) if is_several or isinstance(value, list | set | frozenset) else [value]
 
 
 def _from_linkage(merges: FloatArray) -> Hierarchy:

@@ -122,17 +122,23 @@ def _keys_and_rows(given: Any, graph: Graph) -> tuple[list[Label] | None, Any]:
     return keys, _from_numbers(as_feature_table(given, names))
 
 
+def plain_labels(graph: Graph) -> set[str]:
+    """Give the labels as a table would spell them, without their sides."""
+    return {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
+
+
 def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
     """Rows are found by pandas' index, or else by the column that holds the nodes' labels.
 
     Text and numbers then count alike.
     """
-    known = {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
+    known = plain_labels(graph)
     values, ids, texts = sort_columns(sheet)
     keys, column = (sheet.index if isinstance(sheet, Frame) else None), None
-    if not (isinstance(sheet, Frame) and sheet.is_indexed):
-        tried = list(dict.fromkeys([0, *ids, *texts])) if sheet.width > 1 else []
-        for at, cells in zip(tried, sheet.columns(tried) if tried else (), strict=True):
+    is_indexed = isinstance(sheet, Frame) and sheet.is_indexed
+    if not (isinstance(sheet, Frame) and is_indexed and sheet.index_name):
+        tried = list(dict.fromkeys([0] * (not is_indexed) + ids + texts)) if sheet.width > 1 else []
+        for at, cells in zip(tried, sheet.columns(tried), strict=True):
             distinct = set(map(str, cells))
             if len(distinct) == len(cells) and 2 * len(distinct & known) > min(
                 len(cells), len(known)
@@ -141,7 +147,7 @@ def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
                 break
         if keys is None:
             keys, column = sheet.columns([0])[0], 0
-        elif known.isdisjoint(map(str, keys)):
+        elif not is_indexed and known.isdisjoint(map(str, keys)):
             keys = None
     values, texts, parts = (
         [at for at in values if at != column],

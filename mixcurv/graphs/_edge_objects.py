@@ -21,6 +21,7 @@ from mixcurv.graphs._tables.edges import choose_columns, gather_edges
 from mixcurv.graphs._tables.features import looks_like_features
 from mixcurv.graphs._tables.names import find_ends, find_named_ends, is_missing
 from mixcurv.graphs._tables.sheet import Columns, Frame
+from mixcurv.graphs._tables.spelling import point_out_spellings
 
 _TABLE_ADVICE = (
     "If it holds distances, its rows and columns need the same labels; pass rows of features "
@@ -88,10 +89,7 @@ def from_edge_list(edges: Sequence[Any], weights: Weights, columns: Columns) -> 
         if is_missing(label):
             raise ValueError(f"row {network.ends.index(row) // 2}: an endpoint is empty")
         if not isinstance(label, str) and str(label) in network.rows:
-            warn(
-                f"{label!r} and {str(label)!r} were read as different nodes; if they are one, give "
-                "all endpoints one type, as with astype(str)"
-            )
+            point_out_spellings([str(label), label])
             break
     return replace(network.edges(network.find_weight(weights, columns), weights), columns=SIDES)
 

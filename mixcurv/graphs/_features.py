@@ -79,9 +79,10 @@ def neighbor_graph(
         rows = read_rows(sheet, columns, has_labels=sheet.is_indexed or labels is not None)
         features, own, titles = rows.values, rows.labels or sheet.index, rows.titles
     elif columns is not None:
-        if any(isinstance(column, str) for column in columns):
-            raise ValueError("an array's columns have no names; give their positions from 0")
-        features, titles = as_feature_table(features)[:, list(columns)], list(map(str, columns))
+        width = (features := as_feature_table(features)).shape[1]
+        if any(isinstance(column, str) or column >= width for column in columns):
+            raise ValueError(f"an array's columns go by position, from 0 to {width - 1}")
+        features, titles = features[:, list(columns)], list(map(str, columns))
     return rows_graph(
         features, own if labels is None else labels, titles, scale, k, metric, seed, threads
     )

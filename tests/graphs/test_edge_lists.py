@@ -382,3 +382,7 @@ def test_labels_stay_with_their_rows_through_saving_and_loading(read, tmp_path):
 def test_users_and_items_are_found_among_other_columns(read):
     graph = read("time,movieId,userId\n9,1,1\n8,1,2", bipartite=True, weights="ignore")
     assert graph.labels == [("userId", "1"), ("userId", "2"), ("movieId", "1")]
+
+
+def test_counts_are_strengths(read):
+    assert edges_of(read("from,to,count\na,b,4\nb,c,2")) == {("a", "b"): 0.25, ("b", "c"): 0.5}

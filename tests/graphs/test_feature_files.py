@@ -118,3 +118,17 @@ def test_a_file_of_descriptions_is_matched_by_the_column_that_holds_the_labels(t
     table[::-1].to_csv(tmp_path / "a.csv", index=False)
     found, true = (mc.as_graph(edges, features=x).features for x in (tmp_path / "a.csv", VALUES))
     np.testing.assert_allclose(found, true, atol=1e-6)
+
+
+def test_a_table_with_no_header_keeps_its_first_row_and_column(read):
+    rows = [[0, 0], [3, 4], [3, 5], [9, 5]]
+    assert_distances(mc.neighbor_graph(pd.DataFrame(rows)), rows)
+    assert read("David,1.5,3\nAnn,2,4.5\nBo,1,1.5", format="features").labels[0] == "David"
+
+
+def test_a_shuffled_frame_of_descriptions_goes_by_its_ids():
+    table = FRAME.assign(id=range(11, -1, -1)).sample(frac=1, random_state=0)
+    found, true = (
+        mc.as_graph(list(pairwise(range(12))), features=x) for x in (table, VALUES[::-1])
+    )
+    np.testing.assert_allclose(found.features, true.features, atol=1e-6)

@@ -145,3 +145,33 @@ def test_two_spellings_of_a_level_are_pointed_out(read):
 def test_an_edge_list_finds_its_children_by_the_same_evidence(tmp_path):
     (tmp_path / "a.csv").write_text(TABLES["by name"])
     assert set(mc.read_graph(tmp_path / "a.csv", weights="ignore").labels) == set(PARENTS)
+
+
+def test_row_numbers_are_not_taken_for_the_children(read):
+    table = pd.DataFrame({"child": [2, 3, 4, 5, 6, 7], "parent": [1, 1, 2, 2, 3, 3]})[::-1]
+    true = set(zip(table.child, table.parent, strict=True))
+    assert links_of(mc.hierarchies.as_hierarchy(table)) == true
+    assert links_of(mc.hierarchies.as_hierarchy(table.set_axis(["x", "y"], axis=1))) == true
+    assert links_of(read(table.to_csv())) == {(str(a), str(b)) for a, b in true}
+
+
+@pytest.mark.parametrize(
+    ("text", "child", "parents"),
+    [
+        ("parent_id,parent_name,id,name\n,,1,top\n1,top,2,low\n1,top,3,side", "low", ["top"]),
+        ("id,parent\n/m/a,\n/m/b,/m/a\n/m/c,/m/a", "/m/b", ["/m/a"]),
+        ("id,parent\n1.0,\n1.1,1.0\n2.0,\n2.1,2.0", "1.1", ["1.0"]),
+        ("Home -> Kitchen\nHome -> Kitchen -> Pans", "Pans", ["Kitchen"]),
+        ("continent,country,city\nNA,USA,Boston\nEU,Italy,Rome\nEU,Italy,Pisa", "USA", ["NA"]),
+        ("category,subcategory,item\nA,B,x\nA,B,y\nA,Other,z\nOther,C,w", "w", ["C"]),
+        ("category,subcategory,product,image\nA,B,x,i/1.png\nA,C,y,i/2.png", "y", ["C"]),
+    ],
+)
+def test_values_that_resemble_another_layout(text, child, parents, read):
+    assert read(text, names=True).parents(child) == parents
+
+
+def test_a_series_gives_parents_by_its_index_or_pairs():
+    pairs = [("b", "a"), ("c", "a"), ("d", "b"), ("d", "c")]
+    for series in (pd.Series(pairs), pd.DataFrame(pairs).set_index(0)[1]):
+        assert links_of(mc.hierarchies.as_hierarchy(series)) == set(pairs)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from mixcurv._checks import require_memory
 from mixcurv._types import FilePath
+from mixcurv.graphs._descriptions import plain_labels
 from mixcurv.graphs._features import neighbor_graph, rows_graph
 from mixcurv.graphs._files.header import commented_names
 from mixcurv.graphs._files.libraries import parsing
@@ -17,7 +18,7 @@ from mixcurv.graphs._files.table import Table, read_table
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._objects import check_no_weights
 from mixcurv.graphs._tables.features import holds_values, is_value, read_rows
-from mixcurv.graphs._tables.names import is_index_name, is_label_name
+from mixcurv.graphs._tables.names import is_index_name, is_label_name, is_text_name
 from mixcurv.graphs._tables.numbers import brief, is_number
 
 _BYTES_PER_CELL = 40
@@ -111,10 +112,11 @@ def read_descriptions(path: FilePath, graph: Graph) -> Any:
         return _load(request)
     table = read_table(request)
     rows = [cells for _, cells in table.sample]
-    known = {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
+    known = plain_labels(graph)
     has_header: bool | None = None if known.isdisjoint(rows[0][:1]) else False
     if has_header is None and rows[1:]:
         is_named = is_index_name(rows[0][0]) or is_label_name(rows[0][0])
+        is_named = is_named or any(map(is_text_name, rows[0][1:2]))
         has_header = (
             is_named
             or (rows[0][0] != rows[1][0] and is_number(rows[1][0]) > is_number(rows[0][0]))

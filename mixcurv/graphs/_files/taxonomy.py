@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from mixcurv.graphs._files.header import find_header
 from mixcurv.graphs._files.request import Reading, Request
@@ -16,7 +17,7 @@ _NUMBERED_PATH = re.compile(r"^\d+ - ")  # as in Google's product taxonomy
 def _as_paths(table: Table) -> Table:
     """Leave lines whole where spaces and commas only lie within their steps."""
     lines = table.lines[: len(table.sample)]
-    widths = [len(cells) for _, cells in table.sample]
+    widths = [len(cells) for _, cells in islice(table.rows(), len(lines))]
     has_arrows = 2 * sum(" > " in line for line in lines) >= len(lines)
     has_slashes = 2 * sum("/" in line for line in lines) >= len(lines) and len(set(widths[1:])) > 1
     is_split = table.delimiter == "\t" or (table.delimiter != SPACES and min(widths) > 1)

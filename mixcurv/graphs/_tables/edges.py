@@ -133,9 +133,11 @@ def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool) -> EdgeList
         checks.point_out_strays(tuple(picks))
     rows: Any = range(done) if up is None else np.flatnonzero(ends[:, 0] != ends[:, 1])
     kept = slice(None) if up is None else rows
+    is_strength = sheet.names and values and known.is_strength_name(sheet.names[picks[2]])
     return EdgeList(
         labels, ends[kept, 0], ends[kept, 1], np.concatenate(values)[kept] if values else None,
         lambda edge: sheet.locate(rows[edge]), (header[0], header[1]) if header else SIDES,
+        weights="strength" if is_strength else None,
     )  # fmt: skip
 
 

@@ -56,19 +56,18 @@ def _counts_rows(cells: list[str]) -> bool:
 
 def sort_columns(sheet: Sheet) -> tuple[list[int], list[int], list[int]]:
     """Give the columns of values, those of ids, and those of text."""
+    tops = [["".join(row[at : at + 1]) for row in sheet.top] for at in range(sheet.width)]
+    unsure = [at for at, top in enumerate(tops) if not any(top) or _counts_rows(top)]
+    whole = dict(zip(unsure, sheet.columns(unsure), strict=True))
     values, ids, texts = list[int](), list[int](), list[int]()
-    for at in range(sheet.width):
-        name, top = (
-            sheet.names[at] if sheet.names else "?",
-            ["".join(x[at : at + 1]) for x in sheet.top],
+    for at, name in enumerate(sheet.names or [None] * sheet.width):
+        cells = list(map(str, whole.get(at, tops[at])))
+        is_id = name is not None and (
+            known.ends_in_id(name) or (not at and known.is_index_name(name))
         )
-        is_whole = all(_WHOLE.fullmatch(cell) for cell in top if cell)
-        if not holds_values(sheet.top, at):
-            if any(top) or any(cell != "" for cell in sheet.columns([at])[0]):
-                texts.append(at)
-        elif (is_whole and (known.ends_in_id(name) or (at == 0 and known.is_index_name(name)))) or (
-            _counts_rows(top) and _counts_rows(list(map(str, sheet.columns([at])[0])))
-        ):
+        if not holds_values([[cell] for cell in cells], 0):
+            texts += [at] * any(cells)
+        elif _counts_rows(cells) or (is_id and all(_WHOLE.fullmatch(x) for x in cells if x)):
             ids.append(at)
         else:
             values.append(at)

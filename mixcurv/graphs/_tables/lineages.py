@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mixcurv.graphs._tables.names import MISSING
 
-_MARKS = ">", ";", "|", "::", "/", "\\", "→"
+_MARKS = "->", "=>", ">", ";", "|", "::", "/", "\\", "→"
 _EMPTY_RANK = re.compile(r"[a-zA-Z]?__")  # as in g__
 _NESTED = 0.6  # the share of a level's names that must lie under one parent alone
 
@@ -78,7 +78,10 @@ def from_the_top(levels: dict[int, list[Any]]) -> list[int]:
 
 
 def join_levels(levels: Sequence[Sequence[Any]]) -> list[Line]:
-    return [tuple(filter(_is_step, row)) for row in zip(*levels, strict=True)]
+    """Pass over empty levels. At the top, a word such as NA with levels below it is a name."""
+    lines = [tuple(filter(_is_step, row)) for row in zip(*levels, strict=True)]
+    tops = (() if _is_step(top) or top == "" else (top,) for top in levels[0])
+    return [line and top + line for top, line in zip(tops, lines, strict=True)]
 
 
 def are_own_nodes(lines: Sequence[Line], items: Sequence[Any]) -> bool:

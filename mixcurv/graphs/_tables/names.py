@@ -149,6 +149,21 @@ def is_title_name(name: str) -> bool:
     return _plain(name).endswith(("name", "title", "label", "description"))
 
 
+def is_text_name(name: str) -> bool:
+    return _plain(name) in ("name", "title", "label", "description", "text", "abstract", "words")
+
+
+def is_strength_name(name: str) -> bool:
+    """Say whether a larger weight of this name can only mean closer."""
+    return _plain(name).removeprefix("edge") in (
+        "strength",
+        "similarity",
+        "count",
+        "freq",
+        "frequency",
+    )
+
+
 def is_relation_name(name: str) -> bool:
     return (
         re.fullmatch(r"(?:rel|relation|relationship|predicate)(?:type|id)?", _plain(name))
@@ -171,7 +186,8 @@ def find_parents(names: Sequence[str]) -> list[int]:
 
 
 def is_label_name(name: str) -> bool:
-    return _plain(name).endswith(("id", "name", "label", "node", "term", "key", "user", "item"))
+    words = "name", "label", "node", "term", "key", "user", "item", "username"
+    return ends_in_id(name) or _words(name).rpartition(" ")[2] in words
 
 
 def is_time_name(name: str) -> bool:

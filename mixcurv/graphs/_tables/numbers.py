@@ -41,7 +41,9 @@ def as_whole(cells: list[Any]) -> list[Any]:
     for cell in cells:
         if isinstance(cell, float) and cell.is_integer():
             whole.append(int(cell))
-        elif type(cell) is int or (isinstance(cell, str) and cell in MISSING):
+        elif type(cell) is int or (
+            isinstance(cell, str) and (cell in MISSING or (cell.isdecimal() and cell[0] != "0"))
+        ):
             whole.append(cell)
         elif (
             isinstance(cell, str)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any
+
+import numpy as np
 
 from mixcurv.graphs._tables import names as known
 from mixcurv.graphs._tables.numbers import as_whole
@@ -14,6 +16,10 @@ _LIST_MARKS = re.compile(r"\s*[|;,]\s*"), re.compile(r"\s+")
 _MOST_COLUMNS = 64  # among which pairs are tried
 
 
+def is_list(cell: Any) -> bool:
+    return isinstance(cell, list | set | dict | np.ndarray)
+
+
 def gaps_among(children: Iterable[Any]) -> set[Any]:
     """Give the parents that mark a root: NA and the like, unless a child is so called."""
     return {*known.MISSING, "-1", -1}.difference(children) | {""}
@@ -21,7 +27,7 @@ def gaps_among(children: Iterable[Any]) -> set[Any]:
 
 def parents_in(cell: Any, children: dict[str, Any], gaps: set[Any]) -> list[Any]:
     """Give a cell's parents, spelled as the children are. It lists several if all have rows."""
-    if isinstance(cell, list | set) or hasattr(cell, "tolist"):
+    if is_list(cell):
         return [children.get(str(part), part) for part in cell]
     if cell in gaps or str(cell) in children or not isinstance(cell, str):
         return [] if cell in gaps else [children.get(str(cell), cell)]
@@ -30,6 +36,11 @@ def parents_in(cell: Any, children: dict[str, Any], gaps: set[Any]) -> list[Any]
         if all(part in children for part in parts):
             return [children[part] for part in parts]
     return [cell]
+
+
+def whole_together(children: list[Any], parents: list[Any]) -> tuple[list[Any], list[Any]]:
+    both = as_whole([*children, *parents])
+    return both[: len(children)], both[len(children) :]
 
 
 def _references(children: Sequence[Any], parents: Sequence[Any]) -> tuple[int, int]:
@@ -47,20 +58,17 @@ def find_children(sheet: Sheet) -> tuple[int, int] | None:
         return None
     if sheet.width == 2:
         return 1 - parents[0], parents[0]
-    columns, merits = list(map(as_whole, sheet.columns(range(sheet.width)))), {}
-    for child in set(range(sheet.width)).difference(parents):
-        if not any(
-            isinstance(cell, list | set | dict) or hasattr(cell, "tolist")
-            for cell in columns[child]
-        ):
-            for parent in parents:
-                found, wanted = _references(columns[child], columns[parent])
-                # A root may have no row. Ids and counts are told apart by how many there are.
-                if found and 2 * found >= wanted - 1:
-                    is_meant = not known.is_index_name(names[child]) or names[child] == "index"
-                    merits[child, parent] = found, len(set(columns[child])), is_meant
-    best = sorted(pair for pair in merits if merits[pair] == max(merits.values()))
+    columns, merits = sheet.columns(range(sheet.width)), {}
     by_name = known.find_child_and_parent(names)
+    for child, parent in product(set(range(sheet.width)).difference(parents), parents):
+        # Row numbers hold almost any small id by chance, so they are the last resort.
+        is_real = not known.is_index_name(names[child])
+        is_needless = by_name and not is_real and not known.is_title_name(names[by_name[0]])
+        if not (is_needless or any(map(is_list, columns[child]))):
+            found, wanted = _references(*whole_together(columns[child], columns[parent]))
+            if found and 2 * found >= wanted - 1:  # a root may have no row
+                merits[child, parent] = is_real, found, len(set(columns[child]))
+    best = sorted(pair for pair in merits if merits[pair] == max(merits.values()))
     if len({child for child, parent in best if parent == best[0][1]}) > 1:
         if by_name in best:
             return by_name
@@ -74,9 +82,13 @@ def find_children(sheet: Sheet) -> tuple[int, int] | None:
 
 def find_unnamed_pair(columns: dict[int, list[Any]]) -> tuple[int, int] | None:
     """Find the one pair of columns in which far more values refer across than in any other."""
-    counts, sizes = {}, {at: len(set(map(str, cells))) for at, cells in columns.items()}
+    columns = {at: as_whole(cells) for at, cells in columns.items()}
+    counts, values = {}, {at: {*map(str, cells)} - {""} for at, cells in columns.items()}
     for child, parent in permutations(list(columns)[:_MOST_COLUMNS], 2):
-        if (sizes[child], parent) > (sizes[parent], child):
+        is_larger = (len(values[child]), parent) > (len(values[parent]), child)
+        if is_larger and not (
+            values[child].isdisjoint(values[parent]) or any(map(is_list, columns[child]))
+        ):
             found, wanted = _references(columns[child], columns[parent])
             counts[child, parent] = found * (2 * found >= wanted - 1)
     first, second = [*sorted(counts.values(), reverse=True), 0, 0][:2]

@@ -64,7 +64,7 @@ class Sheet:
         raise NotImplementedError
 
     def columns(self, picks: Sequence[int]) -> list[list[Any]]:
-        cells = list(chain.from_iterable(self.batches(picks)))
+        cells = list(chain.from_iterable(self.batches(picks) if picks else ()))
         return [cells[at :: len(picks)] for at in range(len(picks))]
 
     def matrix(self, picks: Sequence[int], advice: str) -> FloatArray:
@@ -108,7 +108,8 @@ class Sheet:
         return "; ".join(said) if self.names else "no header; columns from 0; " + "; ".join(said)
 
     def find(self, columns: Sequence[str | int]) -> list[int]:
-        folded, found = [name.casefold() for name in self.names or ()], []
+        names, found = list(enumerate(self.names or ()))[::-1], []
+        places = {name.casefold(): at for at, name in names} | {name: at for at, name in names}
         for column in columns:
             if not isinstance(column, str):
                 if column >= self.width:
@@ -116,11 +117,8 @@ class Sheet:
                         f"columns count from 0, so of {self.width} there is no {column}"
                     )
                 found.append(int(column))
-            elif self.names and column.casefold() in folded:
-                is_exact = column in self.names
-                found.append(
-                    self.names.index(column) if is_exact else folded.index(column.casefold())
-                )
+            elif (at := places.get(column, places.get(column.casefold()))) is not None:
+                found.append(at)
             else:
                 have = f"the columns {listed(self.names)}" if self.names else "no header"
                 raise ValueError(f"no column is called {column!r}; the table has {have}")
@@ -140,13 +138,17 @@ class Frame(Sheet):
         self.labels, self.numbers = list(labels), NumberReader()
         self.names = None if labels == list(range(len(labels))) else list(map(str, labels))
         self.is_indexed = self.index != list(range(len(self.index)))
+        # Bare numbers may be ids, or only what sorting and filtering have left of the rows' places.
+        self.index_name = getattr(getattr(table, "index", None), "name", None) or (
+            "" if all(type(label) is int for label in self.index) else "label"
+        )
         if (
             has_index
             and self.names
             and hasattr(table, "iloc")
             and (self.is_indexed or table.index.name)
         ):
-            self.names.append(str(table.index.name or "index"))
+            self.names.append(str(self.index_name))
             self.series.append(table.index.to_series())
         self.width, count = len(self.series), max(TELLING_COUNT, _JUDGED_CELLS // len(labels))
         rows = zip(*(column_values(column, count) for column in self.series), strict=True)

@@ -17,7 +17,9 @@ from mixcurv.graphs._tables.parents import (
     find_children,
     find_unnamed_pair,
     gaps_among,
+    is_list,
     parents_in,
+    whole_together,
 )
 from mixcurv.graphs._tables.relations import (
     Relations,
@@ -40,8 +42,8 @@ def read_taxonomy(
 ) -> tuple[Hierarchy, str]:
     """Give the hierarchy, and the columns' roles."""
     chosen = sheet.find(columns or ())
-    cells = dict(enumerate(map(as_whole, sheet.columns(range(sheet.width)))))
-    cells = {at: own for at, own in cells.items() if at in chosen or any(x != "" for x in own)}
+    cells = dict(enumerate(sheet.columns(range(sheet.width))))
+    cells = {at: own for at, own in cells.items() if at in chosen or any(map(str, own))}
     cells, relation = keep_relations(sheet.names or [""] * sheet.width, cells, chosen, relations)
     found = _Layouts(sheet, cells).find(chosen, arrows)
     is_in_doubt = found.is_first_row_apart and sheet.may_have_header
@@ -57,10 +59,13 @@ def read_taxonomy(
     if is_in_doubt:
         names = " and ".join(map(brief, sheet.top[0][:2]))
         warn(f"{names} appear only in {sheet.locate(0)}; if it is a header, pass header=True")
-    spare = (at for at in cells if not any(at in own for own in found.roles.values()))
+    used = set(known.find_parents(sheet.names or [])).union(*found.roles.values())
+    spare = (at for at in cells if at not in used)
     titles = [at for at in spare if sheet.names and known.is_title_name(sheet.names[at])][:1]
     if titles and (ids := found.roles.get("child") or found.roles.get("codes")):
-        named = dict(zip(map(str, cells[ids[0]]), map(str, cells[titles[0]]), strict=True))
+        named = dict(
+            zip(map(str, as_whole(cells[ids[0]])), map(str, cells[titles[0]]), strict=True)
+        )
         if any(map(str.isalpha, "".join(named.values()))):
             hierarchy.names = [named.get(str(label), "") for label in hierarchy.labels]
             found.roles["names"] = titles
@@ -84,12 +89,18 @@ def _check_shape(hierarchy: Hierarchy, is_confirmed: bool) -> None:
 class _Layouts:
     def __init__(self, sheet: Sheet, cells: dict[int, list[Any]]) -> None:
         self._sheet, self._cells, self._names = sheet, cells, sheet.names or [""] * sheet.width
+        # Row numbers and lists play a role only if a column is called parent.
+        self._free = {
+            at: own for at, own in cells.items() if not any(map(is_list, own))
+            and not (sheet.names and known.is_index_name(sheet.names[at])
+                     and is_numeric(sheet.top, at))
+        }  # fmt: skip
 
     def find(self, chosen: list[int], arrows: Arrows) -> _Found:
         if len(chosen) > 1:
             return self._levels(chosen, None) if chosen[2:] else self._pairs(chosen[0], chosen[1])
         found = self._whole_lines(chosen) if chosen else self._referring(arrows)
-        found = found or self._whole_lines(free := list(self._cells))
+        found = found or self._whole_lines(free := list(self._free))
         if not (found or chosen):
             # Parents need have no rows. A third column of bare numbers is one of weights.
             is_weighted = len(free) == 3 and is_numeric(self._sheet.top, free[2])
@@ -107,32 +118,40 @@ class _Layouts:
             return self._pairs(*pair)
         if (ends := known.find_ends(self._names)) and not known.are_level_names(self._names):
             return self._pairs(*ends, arrows)
-        if not (pair := find_unnamed_pair(self._cells)):
+        if self._named_levels(list(self._free))[1:] or not (pair := find_unnamed_pair(self._free)):
             return None
-        first, second, *others = self._cells
+        first, second, *others = self._free
         is_in_order = not others or ({*pair} == {first, second} and not self._sheet.names)
         return self._pairs(first, second, arrows) if is_in_order else self._pairs(*pair)
 
     def _whole_lines(self, tried: list[int]) -> _Found | None:
         sheet = self._sheet
         texts = {at: self._cells[at] for at in tried if not is_numeric(sheet.top, at)}
+        levels, named = lineages.find_levels(texts), self._named_levels(list(texts))
+        if len(named) > 1 and 2 * len(named) > len(levels):
+            # A column beside the named ones is a level too, if it divides them.
+            ends = [at for at in levels if named[0] - 1 <= at <= named[-1] + 1]
+            levels = lineages.from_the_top({at: texts[at] for at in sorted({*named, *ends})})
+            return self._levels(levels, self._items(levels))
         for at, cells in texts.items():
             if lines := lineages.split_paths(cells):
                 return self._lines(lines, {"paths": [at]}, self._items([at]))
         for at in tried[:2]:
             if links := lineages.split_codes(self._cells[at]):
                 return _Found(links, {"codes": [at]}, known.are_level_names(sheet.top[0]))
-        levels, names = lineages.find_levels(texts), sheet.names or sheet.top[0]
-        named = [at for at in texts if at < len(names) and known.is_level_name(names[at])]
-        if is_named := len(named) > 1 and 2 * len(named) > len(levels):
-            levels = lineages.from_the_top({at: texts[at] for at in sorted({*named, *levels})})
-        return self._levels(levels, self._items(levels)) if len(levels) > 2 - is_named else None
+        return self._levels(levels, self._items(levels)) if len(levels) > 2 else None
+
+    def _named_levels(self, tried: list[int]) -> list[int]:
+        names = self._sheet.names or self._sheet.top[0]
+        return [at for at in tried if at < len(names) and known.is_level_name(names[at])]
 
     def _pairs(self, first: int, second: int, arrows: Arrows = "up") -> _Found:
         child, parent = (first, second) if arrows == "up" else (second, first)
         if child not in self._cells or parent not in self._cells:
             raise ValueError(f"no row has a child and a parent; {COLUMNS_ADVICE}")
-        children, cells = self._cells[child], self._cells[parent]
+        children, cells = whole_together(self._cells[child], self._cells[parent])
+        if any(map(is_list, children)):
+            raise ValueError(f"a child cannot be a list; {COLUMNS_ADVICE}")
         if "" in children:
             raise ValueError(
                 f"the child of {cells[children.index('')]!r:.50} is missing; if parents come "
@@ -150,18 +169,15 @@ class _Layouts:
 
     def _items(self, used: list[int]) -> int | None:
         """Find a column that names each row, whose items may lie at the ends of the lines."""
-        for at, cells in self._cells.items():
-            name, is_text = self._names[at], not is_numeric(self._sheet.top, at)
-            is_first = at == 0 and (not self._sheet.names or not known.is_index_name(name))
-            is_label = (
-                is_first or known.is_label_name(name) or (is_text and (at < 2 or name == "index"))
-            )
+        for at, cells in self._free.items():
+            is_label = at == 0 or known.is_label_name(self._names[at])
+            is_label = is_label or (at == 1 and not is_numeric(self._sheet.top, at))
             if at not in used and is_label and len({*map(str, cells)} - {""}) == len(cells):
                 return at
         return None
 
     def _levels(self, levels: list[int], items: int | None) -> _Found:
-        lines = lineages.join_levels([self._cells[at] for at in levels])
+        lines = lineages.join_levels([as_whole(self._cells[at]) for at in levels])
         return self._lines(lines, {"levels": levels}, items)
 
     def _lines(self, lines: list[Line], roles: dict[str, Any], items: int | None) -> _Found:
