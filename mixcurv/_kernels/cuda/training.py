@@ -147,7 +147,7 @@ class Trainer:
             *state, *tables, first_step, self._plan.reach, self._plan.max_squared_norm,
             *self._pairs, block=block, stream=stream,
         )  # fmt: skip
-        before, self._launched = self._launched, cuda.event(timing=False)
+        before, self._launched = self._launched, cuda.event()
         self._launched.record(stream)
         if before is not None:
             before.synchronize()

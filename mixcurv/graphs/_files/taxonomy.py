@@ -11,6 +11,7 @@ from mixcurv.graphs._files.table import SPACES, Table, read_table
 from mixcurv.graphs._hierarchy import Arrows
 from mixcurv.graphs._tables.taxonomy import read_taxonomy
 
+_ARROW = re.compile(" [-=]?> ")
 _NUMBERED_PATH = re.compile(r"^\d+ - ")  # as in Google's product taxonomy
 
 
@@ -18,7 +19,7 @@ def _as_paths(table: Table) -> Table:
     """Leave lines whole where spaces and commas only lie within their steps."""
     lines = table.lines[: len(table.sample)]
     widths = [len(cells) for _, cells in islice(table.rows(), len(lines))]
-    has_arrows = 2 * sum(" > " in line for line in lines) >= len(lines)
+    has_arrows = 2 * sum(bool(_ARROW.search(line)) for line in lines) >= len(lines)
     has_slashes = 2 * sum("/" in line for line in lines) >= len(lines) and len(set(widths[1:])) > 1
     is_split = table.delimiter == "\t" or (table.delimiter != SPACES and min(widths) > 1)
     if is_split or not (has_arrows or has_slashes):

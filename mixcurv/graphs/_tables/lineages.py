@@ -73,8 +73,9 @@ def find_levels(columns: dict[int, list[Any]]) -> list[int]:
 def from_the_top(levels: dict[int, list[Any]]) -> list[int]:
     """Order columns that are known to be levels. The top has fewer gaps, or else fewer names."""
     first, *_, last = levels.values()
-    sizes = [(-sum(map(_is_step, cells)), len(set(cells))) for cells in (first, last)]
-    return list(levels)[:: 1 if sizes[0] <= sizes[1] else -1]
+    gaps = [len(cells) - sum(map(_is_step, cells)) for cells in (first, last)]
+    is_finer = gaps[0] >= gaps[1] and len(set(first)) > len(set(last))
+    return list(levels)[:: -1 if is_finer or first.count("") > last.count("") else 1]
 
 
 def join_levels(levels: Sequence[Sequence[Any]]) -> list[Line]:

@@ -128,7 +128,7 @@ class _Layouts:
         sheet = self._sheet
         texts = {at: self._cells[at] for at in tried if not is_numeric(sheet.top, at)}
         levels, named = lineages.find_levels(texts), self._named_levels(list(texts))
-        if len(named) > 1 and 2 * len(named) > len(levels):
+        if len(named) > 1 and 2 * len(named) >= len(levels):
             # A column beside the named ones is a level too, if it divides them.
             ends = [at for at in levels if named[0] - 1 <= at <= named[-1] + 1]
             levels = lineages.from_the_top({at: texts[at] for at in sorted({*named, *ends})})
