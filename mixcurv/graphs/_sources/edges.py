@@ -58,6 +58,9 @@ class Edges(Source):
     """A symmetric matrix of lengths, in which a stored zero is an edge of length 0."""
 
     def __init__(self, adjacency: csr_array) -> None:
+        if adjacency.indices.dtype != np.int32:  # the searches of SciPy 1.14 take no other
+            places = (x.astype(np.int32) for x in (adjacency.indices, adjacency.indptr))
+            adjacency = csr_array((adjacency.data, *places), adjacency.shape)
         self._adjacency, self._n_nodes = adjacency, adjacency.shape[0]
 
     @property
