@@ -43,8 +43,8 @@ def test_scattered_new_nodes_share_blocks_and_keep_their_labels(monkeypatch):
     nx.set_edge_attributes(path, dict.fromkeys(nx.path_graph(640).edges, 1), "weight")
     old = [node for node in range(640) if node not in new]
     line = mc.Embedding(mc.Space("E1"), np.c_[old], old)
-    blocks, run = [], training._run_steps
-    monkeypatch.setattr(training, "_run_steps", lambda *a: blocks.append(a[1].blocks) or run(*a))
+    blocks, run = [], training.run_steps
+    monkeypatch.setattr(training, "run_steps", lambda *a: blocks.append(a[1].blocks) or run(*a))
     with pytest.warns(mc.MixcurvWarning):
         grown = mc.add_nodes(line, path, seed=0)
     assert len(blocks[-1]) == len(new) // training.WIDTH

@@ -19,7 +19,8 @@ from mixcurv._kernels.internals import (
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-INLINE = {"forceinline": True, "error_model": "numpy", **NO_REFERENCE_COUNTS, **INLINE_ONLY}
+_PLAIN = {"error_model": "numpy", "no_cfunc_wrapper": True}  # a division check would not vectorise
+INLINE = {"forceinline": True, **_PLAIN, **NO_REFERENCE_COUNTS, **INLINE_ONLY}
 _IMPORT = re.compile(r"^from (mixcurv\._kernels[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -37,10 +38,7 @@ def source_digest(module: str) -> str:
 
 
 def _compile_lazily(function: Function, **options: Any) -> Function:
-    # Python's division check would stop loops from vectorising.
-    dispatcher = always_jit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
+    dispatcher = always_jit(function, nogil=True, **_PLAIN, **options)
     # Hashed now: by the first call, an upgrade may have replaced the files that were imported.
     keep_on_disk(dispatcher, source_digest(function.__module__))
     return dispatcher

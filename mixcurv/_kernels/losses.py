@@ -274,7 +274,7 @@ def pair_slope(squared: Real, pair: Pair, controls: Controls, term: Term, sums: 
     inverse_distance = inverse_sqrt(squared + TINY)
     distance = squared * inverse_distance
     slope = _distance_slope(distance, pair, controls, sums)
-    if term is not None:  # settled at compile time
+    if term is not None and not controls.is_term_idle:  # the first is settled at compile time
         more, pressure = _slopes(term, distance, pair)
         add(sums, THRESHOLD_SLOPE, pressure * pair.share)
         slope += more

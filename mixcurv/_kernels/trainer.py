@@ -67,6 +67,7 @@ class Controls(NamedTuple):
     radius_rate: Any = 0.0
     radius_moment_blend: Any = 0.0
     is_measuring: Any = 0.0  # whether this step sums the loss and moves the radii
+    is_term_idle: Any = 0.0  # whether the term is left out
     # Those of the loss on distances:
     power: Any = 0.0
     is_squared: Any = 0.0

@@ -89,3 +89,15 @@ class Loss:
     def term(self, progress: FloatArray, sizes: Sizes) -> Term:
         """Give the term's settings at steps that are this far, in [0, 1), through the fit."""
         return None
+
+
+class DistancesOf(Loss):
+    """Another loss's distances alone. Its term stays, idle, so that one kernel fits both."""
+
+    def __init__(self, whole: Loss) -> None:
+        super().__init__(DistanceLoss(whole.distance.power, whole.distance.is_squared))
+        self._whole = whole
+
+    def term(self, progress: FloatArray, sizes: Sizes) -> Term:
+        term = self._whole.term(progress, sizes)
+        return term and term._make(np.zeros(len(term)))

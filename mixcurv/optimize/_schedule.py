@@ -5,7 +5,7 @@ import numpy as np
 from mixcurv._kernels.losses import MAX_RATIO
 from mixcurv._kernels.trainer import Controls, Schedule
 from mixcurv._types import FloatArray, IntArray
-from mixcurv.optimize._loss import geometric
+from mixcurv.optimize._loss import DistancesOf, geometric
 from mixcurv.optimize._settings import DEFAULT_RATES
 from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import Targets
@@ -54,6 +54,7 @@ def make_schedule(
         radius_rate=is_measuring * caution * _RADIUS_RATE * decay * onset,
         radius_moment_blend=_unbiased(_RADIUS_MOMENT_BLEND, step // interval + 1),
         is_measuring=is_measuring,
+        is_term_idle=isinstance(targets.loss, DistancesOf),
         power=distance.power,
         is_squared=distance.is_squared,
         gain=targets.distance_weight * (1 / width if distance.power == 1 else 2),

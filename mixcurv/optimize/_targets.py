@@ -23,7 +23,7 @@ from mixcurv.optimize._landmarks import LANDMARKS, SAMPLE, Landmarks, Look, find
 from mixcurv.optimize._loss import (
     FEW,
     GROUP,
-    DistanceLoss,
+    DistancesOf,
     Loss,
     Sampling,
     Sizes,
@@ -119,12 +119,16 @@ class Targets:
     def of_sample(self, distances: FloatArray, threads: int) -> "Targets":
         """Prepare a fit on the host of some nodes' distances alone, given the first few's rows."""
         n_rows, n_nodes = distances.shape
-        graph, loss = Graph(list(range(n_nodes)), Matrix(distances)), self.loss.distance
-        return Targets(
-            Backend("cpu", threads), graph, Loss(DistanceLoss(loss.power, loss.is_squared)),
-            Sampling(n_rows), self.seed, unit=1.0,
+        sample = Targets(
+            Backend("cpu", threads), Graph(list(range(n_nodes)), Matrix(distances)),
+            DistancesOf(self.loss), Sampling(n_rows), self.seed, unit=1.0,
             anchors=np.arange(n_nodes) < n_rows if n_rows < n_nodes else None,
         )  # fmt: skip
+        if self.listed and not sample.listed:  # an empty list, again for the sake of one kernel
+            offsets, partners, values, n_partners = self.listed
+            none = np.zeros(n_nodes + 1, offsets.dtype), partners[:0], values[:0]
+            sample.listed = ListedPairs(*none, n_partners)
+        return sample
 
     def with_sources(self, count: int) -> "Targets":
         """Give the same pairs, but with this many rows of the table in a step, and no strangers."""

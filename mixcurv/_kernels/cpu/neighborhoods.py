@@ -1,15 +1,13 @@
 """A short search round every node of a graph."""
 
-import numpy as np
-
-from mixcurv._kernels.compile import allocating_kernel
+from mixcurv._kernels.compile import kernel
 from mixcurv._kernels.cpu.paths import heap_pop, heap_push
 from mixcurv._types import FloatArray, IntArray
 
 _SCATTER = 2_654_435_761  # so that a hub's many leaves do not all pick the same few siblings
 
 
-@allocating_kernel
+@kernel
 def search_neighborhoods(
     offsets: IntArray,
     neighbors: IntArray,
@@ -21,18 +19,20 @@ def search_neighborhoods(
     edge_distances: FloatArray,
     others: IntArray,
     other_distances: FloatArray,
+    lengths_room: FloatArray,
+    nodes_room: IntArray,
 ) -> None:
     """Fill a row with each source's ``k`` nearest nodes, any tied with those, and then rivals.
 
     With k = 0, find the distance across each edge, and rivals that no edge leads to.
     A search follows at most ``budget`` edges beyond the source's own. Past that, its distances are
-    upper bounds.
+    upper bounds. The rooms have two and three rows of ``budget`` more than there are nodes, and the
+    second is filled with −1.
     """
-    n_nodes = len(offsets) - 1
-    best, visitor = np.empty(n_nodes), np.full(n_nodes, -1, np.int32)
-    adjacent_to = np.full(n_nodes, -1, np.int32)
-    keys, nodes = np.empty(n_nodes + budget), np.empty(n_nodes + budget, np.int32)
-    for index, source in enumerate(sources):
+    best, keys = lengths_room[0], lengths_room[1]
+    visitor, adjacent_to, nodes = nodes_room[0], nodes_room[1], nodes_room[2]
+    for index in range(len(sources)):
+        source = sources[index]
         degree = offsets[source + 1] - offsets[source]
         awaited, n_others = 0 if k else degree, k + n_rivals
         for edge in range(offsets[source], offsets[source] + awaited):

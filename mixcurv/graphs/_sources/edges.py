@@ -128,12 +128,16 @@ class Edges(Source):
         adjacency, k = self.adjacency, min(k, self._n_nodes)
         arcs = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32), adjacency.data
         budget = max(_SEARCH_EDGES // self._n_nodes, _EDGES_PER_NODE * (k + n_rivals))
+        budget = min(budget, adjacency.nnz)
         across, width = adjacency.data.copy(), k + n_rivals + _MAX_TIES * (k > 0)
 
         def search(part: slice) -> tuple[Any, ...]:
             apart = np.zeros((part.stop - part.start, width))
             others = np.zeros(apart.shape, np.int32)
-            search_neighborhoods(*arcs, k, n_rivals, budget, sources[part], across, others, apart)
+            size = self._n_nodes + budget
+            rooms = np.empty((2, size)), np.full((3, size), -1, np.int32)
+            found = across, others, apart
+            search_neighborhoods(*arcs, k, n_rivals, budget, sources[part], *found, *rooms)
             tails = sources[part].astype(np.int32).repeat((apart > 0).sum(axis=1))
             return tails, others[apart > 0], apart[apart > 0]
 
