@@ -13,6 +13,7 @@ from mixcurv.graphs._finish import describe
 from mixcurv.graphs._graph import Graph
 from mixcurv.graphs._hierarchy import Arrows, Hierarchy, from_pairs
 from mixcurv.graphs._readers import read_hierarchy
+from mixcurv.graphs._tables.lineages import link_lines, split_codes, split_paths
 from mixcurv.graphs._tables.names import find_child_and_parent, find_ends
 from mixcurv.graphs._tables.relations import (
     Relations,
@@ -38,8 +39,8 @@ def as_hierarchy(
     ----------
     data
         A pair is a child and its parent, and a dict gives each child's parent or a list of them.
-        A parent of None or NaN marks a root. In SciPy's linkage matrix the n leaves are labelled 0
-        to n − 1, and the clusters from n on.
+        A parent of None or NaN marks a root. A list of strings holds paths from the root, or codes.
+        In SciPy's linkage matrix the n leaves are labelled 0 to n − 1, and the clusters from n on.
     arrows : {"up", "down"}
         ``"down"`` if pairs and arcs lead from parent to child.
     columns, relations
@@ -102,9 +103,28 @@ def _from_plain(data: Any, arrows: Arrows) -> Hierarchy:
             )
         return _from_linkage(data.astype(float))
     is_series = hasattr(data, "iloc") and not all(isinstance(x, tuple) for x in data)
+    if is_series and _holds_paths(data):
+        return read_taxonomy(Frame(data.to_frame("path"), has_index=True), ["path"], "up", None)[0]
     if isinstance(data, Mapping) or is_series:
         data = [(a, b) for a, given in data.items() for b in _listed(a, given) or [a]]
+    if (data := as_label_list(data)) and all(isinstance(x, str) for x in data):
+        lines = split_paths(data)
+        if not (links := link_lines(lines) if lines else split_codes(data)):
+            raise TypeError(
+                "expected (child, parent) pairs, paths such as 'Home > Kitchen' that share their "
+                f"first steps, or codes that extend each other, but found {data[0]!r:.60}"
+            )
+        return from_pairs(*links, "up")
     return from_pairs(*pair_ends(data), arrows)
+
+
+def _holds_paths(series: Any) -> bool:
+    texts = [x for x in series if isinstance(x, str)]
+    return (
+        len(texts) == len(series)
+        and series.index.isin(texts).sum() == 0
+        and bool(split_paths(texts))
+    )
 
 
 def _listed(key: Any, value: Any) -> list[Any]:

@@ -173,7 +173,8 @@ def read_hierarchy(
     """Read an ontology (OBO, OBO Graphs JSON, or OWL as RDF/XML), a Newick tree, or a table.
 
     A table may have children and their parents, paths from the root, a column for each level, or
-    dotted codes. Its columns show which, by the rules in "Your own data".
+    codes that extend each other. Its columns show which, by the rules in "Your own data".
+    Obsolete terms are left out, and so is a link that a chain of others implies.
 
     Parameters
     ----------
@@ -186,7 +187,7 @@ def read_hierarchy(
     relations : str or sequence of str, optional
         The kinds of link that lead to a parent, such as ``("is_a", "part_of")``. By default, is-a.
     columns : sequence of str or int, optional
-        Two are the children and their parents, one holds paths, and more are levels from the top.
+        Two are the children and their parents, one has paths or codes, and more are levels.
     header, skip, delimiter, comments, encoding
         As in `read_graph`.
     features

@@ -234,7 +234,7 @@ def test_a_bad_line_is_named_by_its_number(read, row, message, n_above):
     ("text", "message"),
     [
         ("", "no data"),
-        (',"a\nb\nc\n",2,3,0', "several lines"),
+        (',"a\nb\nc\n",2,3,0', "which of the 5 columns"),
         ("(0, 1)\n(1, 2)", "line 1: the edge is in brackets"),
         ("a b far\nb c 1\nc d 1", "line 1: 'far' is not a number"),
         ("new york boston\nboston salem\nsalem lynn", "line 1 has 3 cell"),
@@ -386,3 +386,20 @@ def test_users_and_items_are_found_among_other_columns(read):
 
 def test_counts_are_strengths(read):
     assert edges_of(read("from,to,count\na,b,4\nb,c,2")) == {("a", "b"): 0.25, ("b", "c"): 0.5}
+
+
+@pytest.mark.parametrize("delimiter", " ,")
+def test_a_long_row_and_a_short_one_do_not_cancel(read, delimiter):
+    lines = [f"{n} {n + 1}" for n in range(9000)]
+    lines[6000:6002] = "1 2 3", "4"
+    with pytest.raises(ValueError, match="line 6001 has 3 cell"):
+        read("\n".join(lines).replace(" ", delimiter))
+
+
+@pytest.mark.parametrize("last", ["3", "03", "999999999999999999", "9" * 20])
+@pytest.mark.parametrize("columns", [(0, 1), (1, 0)])
+def test_numbered_nodes_keep_their_spelling_and_order(read, last, columns):
+    rows = [("5", "0"), ("0", "2"), ("2", "1"), ("1", last)]
+    graph = read("\n".join(map(" ".join, rows)), columns=columns)
+    assert graph.labels == list(dict.fromkeys(row[at] for row in rows for at in columns))
+    assert graph.distances(["5"])[0, graph.labels.index(last)] == 4

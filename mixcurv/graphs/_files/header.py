@@ -58,14 +58,18 @@ def _find_names(table: Table, request: Request, is_ragged: bool) -> tuple[int, l
 
     for at, (line, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
         is_certain = known.find_named_ends(cells) or is_wanted(cells)
-        has_role = known.find_parents(cells) or any(map(known.is_relation_name, cells))
-        has_role = has_role or (
-            is_ragged and known.are_level_names(cells) and len(cells) >= usual_width(rows)
-        )
+        roles = [cells[x] for x in known.find_parents(cells)]
+        roles += filter(known.is_relation_name, cells)
+        has_role = bool(roles)
+        if is_ragged and len(cells) >= usual_width(rows):
+            has_title = any(map(known.is_text_name, cells[1:])) and not re.search(r"\d", cells[0])
+            has_role = has_role or (has_title and not at) or known.are_level_names(cells)
         if not (is_certain or (cells[1:] and has_role)):
             continue
         above = [sum(map(bool, title)) for _, title in rows[:at]]
-        recurs = not {cell for _, row in rows[at + 1 :] for cell in row[:2]}.isdisjoint(cells)
+        # Among many names, one may well be a term too.
+        telling = cells[:3] + roles
+        recurs = not {cell for _, row in rows[at + 1 :] for cell in row[:2]}.isdisjoint(telling)
         is_on_top = all(filled == 1 for filled in above) or len(cells) not in above
         if is_on_top and (is_certain or not recurs):
             return at + 1, cells

@@ -1,11 +1,12 @@
 """A file's rows below its header, as a `Sheet`."""
 
-from array import array
+import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from operator import itemgetter
 from typing import Any
 
+import numpy as np
+
+from mixcurv._types import IntArray
 from mixcurv.graphs._files.request import Request
 from mixcurv.graphs._files.table import SPACES, Table, trim
 from mixcurv.graphs._tables.numbers import NumberReader
@@ -26,7 +27,6 @@ class FileSheet(Sheet):
         self.top = [cells for _, cells in table.sample[first_row:]]
         self.numbers = NumberReader(request.decimal, table.delimiter)
         self.may_have_header = names is None and request.header is None
-        self._lines = array("q", (line for line, _ in table.sample[first_row:]))
 
     def below_header(self) -> "FileSheet":
         names = self.top[0] + [""] * (self.width - len(self.top[0]))
@@ -35,20 +35,31 @@ class FileSheet(Sheet):
         )
 
     def locate(self, row: int) -> str:
-        return f"line {self._lines[row]}"
+        return f"line {self._table.numbers[self._first_row + row]}"
+
+    def whole_pairs(self) -> IntArray | None:
+        mark, number = self._table.delimiter, "(?:[1-9][0-9]{0,17}+|0)"
+        text = "\n".join([*self._table.lines[self._first_row :], ""])
+        if mark.isdigit() or not re.fullmatch(f"(?:{number}{re.escape(mark)}{number}\n)++", text):
+            return None
+        return np.fromstring(text.replace(mark, " "), np.int64, sep=" ").reshape(-1, 2)
 
     def batches(self, picks: Sequence[int]) -> Iterator[list[Any]]:
-        pick = itemgetter(*picks) if len(picks) > 1 else itemgetter(slice(picks[0], picks[0] + 1))
-        rows, width = islice(self._table.rows(), self._first_row, None), self.width
-        lines = self._lines = array("q")
-        while True:
-            picked: list[str] = []
-            for line, cells in islice(rows, _BATCH_CELLS // width + 1):
-                picked += pick(cells if len(cells) == width else self._fitted(line, cells))
-                lines.append(line)
-            if not picked:
-                return
-            yield list(map(str.strip, picked))
+        table, width = self._table, self.width
+        step = _BATCH_CELLS // width + 1
+        for start in range(self._first_row, len(table.lines), step):
+            cells = table.even_cells(start, start + step, width)
+            is_bare = cells is not None and table.delimiter == SPACES
+            if cells is None:
+                cells = []
+                for line, row in table.rows(start, start + step):
+                    cells += row if len(row) == width else self._fitted(line, row)[:width]
+            picked = cells
+            if list(picks) != list(range(width)):
+                picked = [""] * (len(cells) // width * len(picks))
+                for at, column in enumerate(picks):
+                    picked[at :: len(picks)] = cells[column::width]
+            yield picked if is_bare else list(map(str.strip, picked))
 
     def _fitted(self, line: int, raw: list[str]) -> list[str]:
         """Pad a row whose length is unusual, where that cannot put a cell in the wrong column."""

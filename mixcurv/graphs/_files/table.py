@@ -3,9 +3,9 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice, repeat
+from itertools import compress, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,7 +39,7 @@ _OTHER_SPACE = re.compile(r"[^\S \t]")
 
 @dataclass
 class Table:
-    """The lines that hold data, and the comments that were taken from among them."""
+    """The rows that hold data, each as one string, and the comments from among them."""
 
     lines: list[str]
     numbers: IntArray
@@ -47,12 +47,25 @@ class Table:
     comments: list[tuple[int, str]] = field(default_factory=list)
     names: list[str] | None = None  # of the columns, where the rows themselves gave them
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, start: int = 0, stop: int | None = None) -> Iterator[Row]:
         """Split the lines. Cells may have spaces around them, and empty cells may follow."""
+        lines, numbers = self.lines[start:stop], self.numbers[start:stop].data
         if not self._is_plain:
-            return self._quoted_rows()
+            return self._quoted_rows(lines, numbers)
         delimiter = None if self.delimiter == SPACES else self.delimiter
-        return zip(self.numbers.data, map(str.split, self.lines, repeat(delimiter)), strict=True)
+        return zip(numbers, map(str.split, lines, repeat(delimiter)), strict=True)
+
+    def even_cells(self, start: int, stop: int, width: int) -> list[str] | None:
+        """Split plain lines of one width all at once, which is far faster than one by one."""
+        if not self._is_plain:
+            return None
+        lines, mark, ends = self.lines[start:stop], self.delimiter, slice(width, None, width + 1)
+        cells = f"{mark}\0{mark}".join([*lines, ""]).split(None if mark == SPACES else mark)
+        del cells[len(cells) - (mark != SPACES) :]
+        if cells[ends] != ["\0"] * len(lines):  # no file's text has that character
+            return None
+        del cells[ends]
+        return cells
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -60,8 +73,8 @@ class Table:
         text = "".join(self.lines)
         return '"' not in text and (self.delimiter != SPACES or text.isascii())
 
-    def _quoted_rows(self) -> Iterator[Row]:
-        numbers, reader, done = self.numbers.data, _csv_reader(self.lines, self.delimiter), 0
+    def _quoted_rows(self, lines: list[str], numbers: Sequence[int]) -> Iterator[Row]:
+        reader, done = _csv_reader(lines, self.delimiter), 0
         try:
             for cells in reader:
                 yield numbers[done], cells
@@ -85,7 +98,7 @@ class Table:
     @cached_property
     def sample(self) -> list[Row]:
         """The first rows, trimmed."""
-        rows = islice(self.rows(), _sample_size(self.lines))
+        rows = self.rows(0, _sample_size(self.lines))
         return [(line, cells) for line, raw in rows if (cells := trim(raw))]
 
 
@@ -100,15 +113,21 @@ def trim(cells: Iterable[str]) -> list[str]:
 def read_table(request: Request) -> Table:
     lines = request.text.split("\n")
     delimiter = request.delimiter
-    kept = np.arange(len(lines)) >= request.skip
     if declared := _SPREADSHEET_DELIMITER.fullmatch(lines[0]):
-        delimiter, kept[0] = delimiter or declared[1], False
+        delimiter = delimiter or declared[1]
+    skip = max(request.skip, bool(declared))
+    del lines[:skip]
     marks = _COMMENT_MARKS if request.comments is None else request.comments
+    numbers = np.arange(len(lines)) + skip + 1
+    if has_open_quotes := '"' in request.text and any(line.count('"') % 2 for line in lines):
+        lines = _join_quoted(lines, delimiter, marks)
+        numbers = np.cumsum([skip + 1, *(line.count("\n") + 1 for line in lines[:-1])])
+    kept = np.ones(len(lines), bool)
     comments, openers = [], _BLANK + marks + '"'
     for at in [at for at, line in enumerate(lines) if line[:1] in openers]:
         line = lines[at].strip()
-        if kept[at] and line.startswith(tuple(marks)):
-            comments.append((at + 1, line))
+        if line.startswith(tuple(marks)):
+            comments.append((int(numbers[at]), line))
             kept[at] = False
         elif not line.replace('""', "").strip(_BLANK):
             kept[at] = False
@@ -116,18 +135,30 @@ def read_table(request: Request) -> Table:
     if not lines:
         hint = '; if its labels begin with # or %, pass comments=""' if comments else ""
         raise ValueError(f"the file holds no data{hint}")
-    numbers = np.flatnonzero(kept) + 1
+    numbers = numbers[kept]
     if attributes := _NETWORKX_ATTRIBUTES.search(lines[0]):
         delimiter = delimiter or attributes[1]
         lines, names = _spread_attributes(lines, delimiter, request)
         return Table(lines, numbers, delimiter, comments, ["source", "target", *names])
     sample = lines[: _sample_size(lines)]
+    if has_open_quotes and not delimiter:  # only the delimiter tells which quotes open a cell
+        return read_table(replace(request, delimiter=_find_delimiter(sample)))
     delimiter = delimiter or _find_delimiter(sample)
     if delimiter == SPACES and "#" in marks and request.text.count("#") > len(comments):
         lines = [_END_COMMENT.sub("", line) if "#" in line else line for line in lines]
     if delimiter == SPACES and _has_other_spaces_between_cells(sample):
         lines = [_OTHER_SPACE.sub(" ", line) for line in lines]
     return Table(lines, numbers, delimiter, comments)
+
+
+def _join_quoted(lines: list[str], delimiter: str | None, marks: str) -> list[str]:
+    """Make one line of a row whose quoted cells hold line ends."""
+    between = re.escape({None: "\t;, ", SPACES: " \t"}.get(delimiter, delimiter or ""))
+    cell = rf'(?: *+"(?:[^"]++|"")*+"(?![^{between}\s])|[^{between}\n]*+)'
+    comment = rf"[ \t]*[{re.escape(marks)}].*|" if marks else ""
+    remark = r"(?!#\s)" * (delimiter == SPACES and "#" in marks)
+    row = rf"^(?:{comment}{cell}(?:[{between}]{remark}{cell})*+.*)"
+    return re.findall(row, "\n".join(lines), re.M)
 
 
 def _has_other_spaces_between_cells(sample: list[str]) -> bool:
@@ -163,7 +194,7 @@ def _spread_attributes(
 def _csv_reader(lines: Iterable[str], delimiter: str) -> Any:
     if delimiter == SPACES:
         lines = (line.strip().replace("\t", " ") for line in lines)
-    # With its line end, so that a cell which runs over several lines can be recognised.
+    # With its line end, so that a label which an unmatched quote runs on can be recognised.
     ended = (line + "\n" for line in lines)
     return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
 

@@ -112,7 +112,10 @@ def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool) -> EdgeList
     step, parts, values, done = len(picks), [], [], 0
     parents = [at for at in (0, 1) if picks[at] in known.find_parents(sheet.names or [])]
     up = parents[0] if len(parents) == 1 else None
-    gaps = set() if up is None else gaps_among(*sheet.columns([picks[1 - up]]))
+    is_pairs = up is None and sheet.width == step == 2
+    if is_pairs and (pairs := sheet.whole_pairs()) is not None:
+        return _numbered_edges(sheet, picks, pairs[:, picks].ravel())
+    gaps = set() if up is None else gaps_among(*sheet.columns([picks[1 - up], picks[up]]))
     for cells in sheet.batches(picks):
         if up is not None:
             for at in range(0, len(cells), step):
@@ -139,6 +142,23 @@ def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool) -> EdgeList
         lambda edge: sheet.locate(rows[edge]), (header[0], header[1]) if header else SIDES,
         weights="strength" if is_strength else None,
     )  # fmt: skip
+
+
+def _numbered_edges(sheet: Sheet, picks: list[int], ends: IntArray) -> EdgeList:
+    """Number nodes in the order of the file, without the cost of a string for each cell."""
+    if ends.max() < len(ends):
+        numbers = np.arange(ends.max() + 1)
+    else:
+        numbers, ends = np.unique(ends, return_inverse=True)
+    places = np.full(len(numbers), len(ends))
+    np.minimum.at(places, ends, np.arange(len(ends)))
+    order = np.argsort(places)[: np.count_nonzero(places < len(ends))]
+    places[order] = np.arange(len(order))
+    tails, heads = places[ends[::2]], places[ends[1::2]]
+    header = (sheet.names[picks[0]], sheet.names[picks[1]]) if sheet.names else SIDES
+    return EdgeList(
+        list(map(str, numbers[order].tolist())), tails, heads, None, sheet.locate, header
+    )
 
 
 def _merge_floats(labels: list[Any], ends: IntArray) -> tuple[list[Any], IntArray]:

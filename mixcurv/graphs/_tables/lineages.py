@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mixcurv.graphs._tables.names import MISSING
+from mixcurv.graphs._tables.sheet import TELLING_COUNT
 
-_MARKS = "->", "=>", ">", ";", "|", "::", "/", "\\", "→"
+MARKS = "->", "=>", ">", ";", "|", "::", "/", "\\", "→"
 _EMPTY_RANK = re.compile(r"[a-zA-Z]?__")  # as in g__
+_RANGE = re.compile(r"(\d{1,4})[-–](\d{1,4})")  # as in NAICS's sector 31-33
+_SERIAL = re.compile(r"(\D*)(0|[1-9]\d{0,17})")
+_EXTENDING = 0.8  # the share of codes that must extend another
 _NESTED = 0.6  # the share of a level's names that must lie under one parent alone
 
 Line = tuple[Any, ...]
@@ -20,6 +24,10 @@ class Links(NamedTuple):
     children: list[Any]
     parents: list[Any]
 
+    def turned(self) -> "Links":
+        pairs = [(a, a) if b is None else (b, a) for a, b in zip(*self, strict=True)]
+        return Links([a for a, _ in pairs], [b for _, b in pairs])
+
 
 def _is_step(cell: Any) -> bool:
     return not isinstance(cell, str) or not (cell in MISSING or _EMPTY_RANK.fullmatch(cell))
@@ -28,7 +36,7 @@ def _is_step(cell: Any) -> bool:
 def split_paths(cells: Sequence[Any]) -> list[Line] | None:
     """Split cells at a mark that most have, if they then branch out from a few first steps."""
     texts = {cell for cell in cells if isinstance(cell, str) and cell and "://" not in cell}
-    for mark in _MARKS:
+    for mark in MARKS:
         if 2 * sum(mark in text for text in texts) < max(len(set(map(str, cells)) - {""}), 1):
             continue
         lines = {x: tuple(filter(_is_step, map(str.strip, x.split(mark)))) for x in texts}
@@ -40,14 +48,59 @@ def split_paths(cells: Sequence[Any]) -> list[Line] | None:
 
 
 def split_codes(cells: Sequence[Any]) -> Links | None:
-    """Link codes such as 01.2 to those that they extend, if nearly all of those have rows."""
-    codes = set(map(str, cells))
-    stems = [code.rpartition(".")[0] for code in map(str, cells)]
-    if len(codes) < len(cells) or 5 * len(codes.intersection(stems) - {""}) <= 4 * len(
-        {*stems} - {""}
-    ):
+    """Link codes such as 01.2 or 1112 to those that they extend, if nearly all have rows."""
+    codes = list(map(str, cells))
+    if len({*codes} - {""}) < len(codes):
         return None
-    return Links(list(map(str, cells)), [stem or None for stem in stems])
+    if stems := _dotted_stems(codes):
+        return Links(codes, [stem or None for stem in stems])
+    own = dict(zip(codes, cells, strict=True))
+    return Links(list(cells), list(map(own.get, stems))) if (stems := _prefixes(codes)) else None
+
+
+def _dotted_stems(codes: list[str]) -> list[str] | None:
+    known, stems = set(codes), [code.rpartition(".")[0] for code in codes]
+    if len(known.intersection(stems)) <= _EXTENDING * len({*stems} - {""}):
+        return None
+    # 1.11 follows 1.10 in an outline, and lies under 1.1 where nothing counts up to it.
+    longer = {x: y for x, y in zip(codes, stems, strict=True) if x[:-1] in known and "." in x[:-2]}
+    n_counted = sum(all(f"{y}.{n}" in known for n in (8, 9, 10)) for y in longer.values())
+    if len(longer) < TELLING_COUNT or 2 * n_counted >= len(longer):
+        return stems
+    return [x[:-1] if x in longer else y for x, y in zip(codes, stems, strict=True)]
+
+
+def _prefixes(codes: list[str]) -> list[str] | None:
+    """Give each code's longest beginning that has a row, or that a range such as 31-33 covers."""
+    has_digits = 2 * sum(any(map(str.isdigit, code)) for code in codes) > len(codes)
+    if not has_digits or any(" " in code for code in codes) or _are_serial(codes):
+        return None
+    owners, keys = dict[str, str](), list[str]()
+    for code in codes:
+        ends = _RANGE.fullmatch(code)
+        if ends and len(ends[1]) == len(ends[2]) and ends[1] < ends[2]:
+            covered = range(int(ends[1]), int(ends[2]) + 1)
+            owners |= {str(number).zfill(len(ends[1])): code for number in covered}
+            keys.append(ends[1])
+        else:
+            keys.append(code)
+    owners |= {code: code for code, key in zip(codes, keys, strict=True) if code == key}
+    sizes = sorted({*map(len, keys)}, reverse=True)
+    above = [[owners.get(key[:size]) for size in sizes if size < len(key)] for key in keys]
+    has_next = [bool(line[0]) for line in above if line]
+    if sum(has_next) < max(_EXTENDING * len(has_next), 2):
+        return None
+    return [next(filter(None, line), "") for line in above]
+
+
+def _are_serial(codes: list[str]) -> bool:
+    """Say whether ids count up, as 1 to 500 do with few gaps. Then 12 extends 1 by chance."""
+    found = [x for x in map(_SERIAL.fullmatch, codes) if x]
+    if len(found) < _EXTENDING * len(codes):
+        return False
+    numbers = sorted(int(x[2]) for x in found)
+    counts = Counter(x[1] for x in found)
+    return numbers[int(0.9 * (len(numbers) - 1))] - numbers[0] < 1.5 * max(counts.values())
 
 
 def _nests(upper: Sequence[Any], lower: Sequence[Any]) -> bool:
@@ -91,6 +144,16 @@ def are_own_nodes(lines: Sequence[Line], items: Sequence[Any]) -> bool:
     has_inner_rows = len(listed) == len(lines) and all(x[:-1] in listed for x in lines if x[2:])
     has_inner_rows = has_inner_rows and any(line[:-1] in listed for line in lines)
     return has_inner_rows or all(x[-1:] == (item,) for x, item in zip(lines, items, strict=True))
+
+
+def are_row_numbers(lines: Sequence[Line], numbers: Sequence[Any]) -> bool:
+    """Say whether bare numbers count the rows, or are what filtering has left of such a count."""
+    if not all(str(number).isdecimal() for number in numbers):
+        return True
+    low, high = min(map(int, numbers)), max(map(int, numbers))
+    if len(set(lines)) < len(lines):  # only their numbers tell these rows apart
+        return low <= 1 and high - low < len(lines)
+    return low <= 1 or high < 10 * len(lines)
 
 
 def link_lines(lines: Sequence[Line]) -> Links:

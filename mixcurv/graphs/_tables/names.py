@@ -29,8 +29,9 @@ _WEIGHT_NAMES = frozenset(
 )
 _PARENT = re.compile(
     r"(?!(?:n|num|number|has|is(?! a\b)) |.* count$)(?:(?:.* )?parents?(?: .*)?|"
-    r"(?:parent|hypernym|super ?class|ancestor|manager|supervisor|reports ?to|broader|is a"
-    r"|sub ?class ?of)s?(?: ?(?:tax|node|term))?(?: ?(?:id|name|code|label|key)s?)?)"
+    r"(?:parent|hypernym|super ?(?:class|type)e?|ancestor|manager|supervisor|reports ?to|broader"
+    r"|is a|(?:sub ?(?:class|type|category)|child|kind) ?of)s?(?: ?(?:tax|node|term))?"
+    r"(?: ?(?:id|name|code|label|key)s?)?)"
 )
 _LEVEL = re.compile(
     r"(?:level|lvl|tier|rank|l|cat)\d+\w*|(?:sub|super|main|top)*(?:domain|kingdom|phylum|division"
@@ -169,6 +170,14 @@ def is_relation_name(name: str) -> bool:
         re.fullmatch(r"(?:rel|relation|relationship|predicate)(?:type|id)?", _plain(name))
         is not None
     )
+
+
+def is_obsolete_name(name: str) -> bool:
+    return _plain(name).removeprefix("is") in ("obsolete", "deprecated")
+
+
+def is_children_name(name: str) -> bool:
+    return _plain(name) in ("children", "subtypes", "subclasses", "narrower", "hyponyms")
 
 
 def is_level_name(name: str) -> bool:

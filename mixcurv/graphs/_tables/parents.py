@@ -13,6 +13,7 @@ from mixcurv.graphs._tables.sheet import Sheet
 
 COLUMNS_ADVICE = "name the child's and the parent's in columns="
 _LIST_MARKS = re.compile(r"\s*[|;,]\s*"), re.compile(r"\s+")
+_URL = re.compile(r"https?://\S+")
 _MOST_COLUMNS = 64  # among which pairs are tried
 
 
@@ -20,21 +21,28 @@ def is_list(cell: Any) -> bool:
     return isinstance(cell, list | set | dict | np.ndarray)
 
 
-def gaps_among(children: Iterable[Any]) -> set[Any]:
-    """Give the parents that mark a root: NA and the like, unless a child is so called."""
-    return {*known.MISSING, "-1", -1}.difference(children) | {""}
+def has_coded_tops(children: Iterable[Any], parents: Iterable[Any]) -> bool:
+    """Say whether the parents with no row are codes like NA, as of countries or continents."""
+    tops = {x for x in parents if isinstance(x, str)}.difference(children, known.MISSING)
+    return 2 * sum(re.fullmatch("[A-Z]{2}", top) is not None for top in tops) > max(len(tops), 2)
+
+
+def gaps_among(children: Sequence[Any], parents: Sequence[Any]) -> set[Any]:
+    """Give the parents that mark a root: NA and the like, unless a node is so called."""
+    gaps = {*known.MISSING, "-1", -1}.difference(children) | {""}
+    return gaps - {"NA"} if has_coded_tops(children, parents) else gaps
 
 
 def parents_in(cell: Any, children: dict[str, Any], gaps: set[Any]) -> list[Any]:
-    """Give a cell's parents, spelled as the children are. It lists several if all have rows."""
+    """Give a cell's parents, spelled as the children are. Several must have rows, or be URLs."""
     if is_list(cell):
         return [children.get(str(part), part) for part in cell]
     if cell in gaps or str(cell) in children or not isinstance(cell, str):
         return [] if cell in gaps else [children.get(str(cell), cell)]
     for mark in _LIST_MARKS:
         parts = [part.strip("'\"") for part in mark.split(cell.strip("[]{}")) if part]
-        if all(part in children for part in parts):
-            return [children[part] for part in parts]
+        if all(part in children or _URL.fullmatch(part) for part in parts):
+            return [children.get(part, part) for part in parts]
     return [cell]
 
 
@@ -45,7 +53,7 @@ def whole_together(children: list[Any], parents: list[Any]) -> tuple[list[Any], 
 
 def _references(children: Sequence[Any], parents: Sequence[Any]) -> tuple[int, int]:
     """Count the distinct parents that are the children of other rows, and all of them."""
-    spelled, gaps = {str(child): child for child in children}, gaps_among(children)
+    spelled, gaps = {str(child): child for child in children}, gaps_among(children, parents)
     cells = {str(b): b for a, b in zip(children, parents, strict=True) if str(a) != str(b)}
     named = {str(x) for cell in cells.values() for x in parents_in(cell, spelled, gaps)}
     return len(named & spelled.keys()), len(named)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mixcurv._labels import as_label_list, column_values, table_columns
-from mixcurv._types import FloatArray
+from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs._tables.names import is_missing
 from mixcurv.graphs._tables.numbers import TRUTHS, NumberReader, brief, is_number
 
@@ -62,6 +62,10 @@ class Sheet:
     def below_header(self) -> "Sheet":
         """Take the first row for names after all."""
         raise NotImplementedError
+
+    def whole_pairs(self) -> IntArray | None:
+        """Give the cells as numbers, if the sheet is two columns of text such as ``str(int)``."""
+        return None
 
     def columns(self, picks: Sequence[int]) -> list[list[Any]]:
         cells = list(chain.from_iterable(self.batches(picks) if picks else ()))

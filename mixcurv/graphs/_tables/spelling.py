@@ -13,7 +13,10 @@ _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 def point_out_spellings(labels: Sequence[Any], place: Callable[[Any], str] = lambda _: "") -> None:
     """Warn of two labels that differ only in type, encoding, letter case or a final full stop."""
     firsts: dict[str, Any] = {}
-    for label in labels if any(isinstance(label, str) for label in labels) else ():
+    kinds = set(map(type, labels))
+    if kinds == {str} and (text := "".join(labels)).isascii() and text.isdecimal():
+        return
+    for label in labels if any(issubclass(kind, str) for kind in kinds) else ():
         plain = str(label)
         if not plain.isascii():
             plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", plain))
