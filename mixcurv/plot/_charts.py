@@ -130,6 +130,18 @@ class PoincareDisk(_Round):
         out[:, :2] = local * (np.tanh(radii / 2) / np.where(radii, radii, 1))
 
 
+@dataclass
+class OpenedDisk(PoincareDisk):
+    """Divides distances from the centre by `stretch`, which draws a crowd in from the rim."""
+
+    stretch: float = 1.0
+
+    description = "Poincaré disk, with its rim drawn inward"
+
+    def _write(self, local: FloatArray, out: FloatArray) -> None:
+        super()._write(local / self.stretch, out)
+
+
 class EquidistantMap(_Round):
     description = "radius is the true distance from the centre"
     projected = "in the tangent space at the centre"
@@ -209,6 +221,17 @@ def choose_chart(factor: Factor, points: FloatArray, center_row: int | None, vie
     if kind is EquidistantMap:
         chart.clearing = _clearing(projected * chart._scale, chart.reach)
     return chart
+
+
+def layout_chart(factor: Factor, points: FloatArray, view: View) -> Chart:
+    """Suit a chart to a hierarchy's layout, whose centre is the origin."""
+    origin, radii = np.array([1.0, 0, 0]), np.sort(np.arcsinh(row_norms(points[:, 1:])))
+    frame = factor, origin, np.eye(2), 1.0, radii[-1]
+    # The 20 nearest come about half way in, if the furthest stays near the rim. As in page/view.js.
+    stretch = min(radii[:20][-1] / 1.3, radii[-1] / 3)
+    if view == "auto" and stretch > 1:
+        return OpenedDisk(*frame, stretch=stretch)
+    return EquidistantMap(*frame) if view == "equidistant" else PoincareDisk(*frame)
 
 
 def _rings(reach: float) -> FloatArray:

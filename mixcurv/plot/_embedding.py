@@ -61,13 +61,15 @@ def embedding(
         Whether to explain the colours, or the title to do so under.
     labels : bool or list of labels, optional
         Whom to name. True names as many as fit, best connected first. The default tries all
-        of up to 60 nodes and otherwise 40, but no bare numbers beyond 40 nodes.
+        of up to 60 nodes and otherwise 40, but no bare numbers beyond 40 nodes. The terms of a
+        hierarchy that has names are written by name.
     center : label, optional
         The node to put in the middle. For a hierarchy the default is its root.
     view : {"auto", "poincare", "equidistant"}
         An equidistant map shows each point at its true distance and direction from the centre, and
         shrinks distances around it in H. ``"auto"`` takes that where a Poincaré disk would show a
-        rim, where a disk or a globe would show a speck, and for projections.
+        rim, where a disk or a globe would show a speck, and for projections. For a hierarchy's
+        layout it takes a disk whose rim is drawn inward.
     factors : int or list of int, optional
         Which to draw, counting from 0. The default is the first 12.
     ax : Axes, or one for each factor drawn, optional

@@ -99,10 +99,12 @@ def interactive(
         name = getattr(color, "name", None) or ("group" if coloring.categories else "value")
         columns = {f"{name} (colour)" if name in columns else str(name): coloring.values, **columns}
     order = np.argsort(-subject.importance, kind="stable")
+    ids = list(map(str, labels))
     content = {
         "title": str(title),
         "notes": notes,
-        "labels": list(map(str, labels)),
+        "labels": ids,
+        "names": None if subject.names == ids else subject.names,
         "nameOrder": _encode(order[subject.has_name[order]], "<i4"),
         "center": subject.center,
         "isHierarchy": isinstance(subject.graph, Hierarchy),

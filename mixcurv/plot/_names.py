@@ -1,5 +1,6 @@
 """Writing nodes' names beside them, where they cover no other name."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,13 +13,14 @@ from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 
 from mixcurv._types import FloatArray, IntArray, Label
-from mixcurv.plot._figure import INK, PLAIN_TEXT, shorten
+from mixcurv.plot._figure import INK, PLAIN_TEXT
 
 # Where a name may go, in order of preference: to either side of its node, and above or below.
 _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 _GAP = 6.0  # points from the node's centre
 _MOST_COVERED = 2  # nodes that a name may hide, unless it is one of the leading few
 _LEADING = 6
+_WRAP, _LONGEST_WORD, _MOST_LINES = 26, 40, 5
 _SPIRAL, _GROUP_SAMPLE = (
     4000,
     400,
@@ -118,9 +120,15 @@ def write_group_names(
     ax.add_artist(_GroupArranger(names))
 
 
+def _wrap(label: Label) -> str:
+    words = str(label).split()
+    width = min(max([_WRAP, *map(len, words)]), _LONGEST_WORD)
+    return textwrap.fill(" ".join(words), width, max_lines=_MOST_LINES, placeholder="…")
+
+
 def _annotate(ax: Axes, label: Label, place: FloatArray, **style: Any) -> Annotation:
     return ax.annotate(
-        shorten(label),
+        _wrap(label),
         tuple(place),
         (0, 0),
         textcoords="offset points",
@@ -128,6 +136,7 @@ def _annotate(ax: Axes, label: Label, place: FloatArray, **style: Any) -> Annota
         va="center",
         color=INK,
         fontsize=8,
+        linespacing=1.0,
         zorder=5,
         in_layout=False,
         path_effects=[withStroke(linewidth=2, foreground="white")],

@@ -1,7 +1,6 @@
 """Drawing edges, nodes and names with matplotlib, a panel for each factor."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ from matplotlib.figure import Figure
 
 from mixcurv._checks import check_choice, check_count
 from mixcurv._embedding import Embedding
-from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv._types import BoolArray, FloatArray, IntArray, Label
 from mixcurv.geometry import Space
 from mixcurv.geometry._frames import reach
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.models import Normalizers
-from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart
+from mixcurv.plot._charts import VIEWS, Chart, View, choose_chart, layout_chart
 from mixcurv.plot._colors import LEGEND_ROWS, MARKERS, Coloring
 from mixcurv.plot._figure import ACCENT, INK, MUTED, figure_of, given_axes, new_figure
 from mixcurv.plot._names import write_group_names, write_names
@@ -32,7 +31,8 @@ _DEFAULT_NAMES = 40
 _LAYOUT_NAMES = 150
 _LAYOUT_SIDE = 8.0  # inches
 _SMALL_LAYOUT = 0.7  # of the disk's radius
-_NAMED_ROOM = 0.08
+_WIDE_FAN = 40  # children
+_LAYOUT_INK = 0.55  # the opacity of an edge that has room
 _ALL_NAMED = 60  # so few that a node left nameless would look like a fault
 _MOST_NAMES = 500
 _CROWD = 2000  # nodes or edges; beyond this they lose their outlines and become pixels
@@ -78,13 +78,13 @@ class Scene:
                 f"{len(space.factors) - 1}, not {factors!r}"
             )
         parts = space.split((self.backdrop or self.embedding).points)
+        if self.subject.is_laid_out:
+            return [(i, layout_chart(space.factors[i], parts[i], view)) for i in chosen]
         # A tree's furthest nodes may have been pulled in, which only a disk's rim hides.
         is_deep = reach(space.layout, self.embedding.points) > REACH - 0.01
-        if view == "auto" and self.subject.trees and (is_deep or self.subject.is_laid_out):
+        if view == "auto" and self.subject.trees and is_deep:
             view = "poincare"
         charts = [choose_chart(space.factors[i], parts[i], self.center, view) for i in chosen]
-        if self.subject.is_laid_out and self.center is None:  # between its several roots
-            charts = [replace(chart, center=space.origin) for chart in charts]
         return list(zip(chosen, charts, strict=True))
 
     def draw_figure(
@@ -142,11 +142,10 @@ class Scene:
             self.subject.edges[self.shown_edges],
             self.subject.is_extra[self.shown_edges],
         )
-        self._draw_edges(ax, chart, points, edges[~is_extra])
-        self._draw_edges(ax, chart, points, edges[is_extra], linestyle=(0, (3, 3)), alpha=0.12)
-        if self.subject.is_laid_out and self.center is not None:
-            way_up = self._way_up(self.center)
-            self._draw_edges(ax, chart, points, way_up, color=ACCENT, linewidth=1.6, alpha=0.9)
+        if self.subject.is_laid_out:
+            self._draw_links(ax, chart, points, edges, is_extra)
+        else:
+            self._draw_edges(ax, chart, points, edges)
         self._draw_nodes(ax, places)
         if self.zoom != 1:
             ax.autoscale_view()
@@ -160,16 +159,30 @@ class Scene:
         if self.names_groups:
             write_group_names(ax, self.coloring.categories, self.coloring.codes, places[:, :2])
         if len(self.named):
-            labels = [self.embedding.labels[row] for row in self.named]
+            labels = [self.subject.names[row] for row in self.named]
             others = places[:: -(-len(places) // _CROWD), :2]
-            if self.subject.is_laid_out:  # the specks on its rim may be written over
-                others = places[_room(points) > _NAMED_ROOM, :2]
+            if self.subject.is_laid_out:  # all but its leading nodes may be written over
+                others = places[self.named[:_DEFAULT_NAMES], :2]
             write_names(ax, labels, places[self.named, :2], others, self.n_required)
 
     def _draw_backdrop(self, ax: Axes, places: FloatArray) -> None:
         area, is_crowded = _usual_area(len(places)), len(places) > _CROWD
         x, y, _ = places.T
         ax.scatter(x, y, s=area, c=_BACKDROP, lw=0, zorder=0.8, rasterized=is_crowded)
+
+    def _draw_links(
+        self, ax: Axes, chart: Chart, points: FloatArray, edges: IntArray, is_extra: BoolArray
+    ) -> None:
+        """Fade a layout's edges where their ends have little room, or they would run solid."""
+        room = np.minimum(_room(points)[edges].min(axis=1) * self.zoom, 1)
+        fans = np.bincount(edges[:, 1])[edges[:, 1]]
+        own = np.clip(1.3 * np.sqrt(room), 0.08, _LAYOUT_INK) / np.sqrt(1 + fans / _WIDE_FAN)
+        self._draw_edges(ax, chart, points, edges[~is_extra], own[~is_extra])
+        further = 0.3 * room[is_extra] ** 0.75
+        self._draw_edges(ax, chart, points, edges[is_extra], further, linestyle=(0, (3, 3)))
+        if self.center is not None:
+            way_up = self._way_up(self.center)
+            self._draw_edges(ax, chart, points, way_up, color=ACCENT, linewidth=1.6, alpha=0.9)
 
     def _way_up(self, row: int) -> IntArray:
         """Give a node's edges to its parents, and those by which it hangs from the root."""
@@ -180,8 +193,17 @@ class Scene:
         return edges[np.isin(edges[:, 0], rows) & ~self.subject.is_extra | (edges[:, 0] == row)]
 
     def _draw_edges(
-        self, ax: Axes, chart: Chart, points: FloatArray, edges: IntArray, **style: Any
+        self,
+        ax: Axes,
+        chart: Chart,
+        points: FloatArray,
+        edges: IntArray,
+        inks: FloatArray | None = None,
+        **style: Any,
     ) -> None:
+        """``inks`` gives each edge an opacity of its own."""
+        if inks is not None:  # edges that share a path share its opacity
+            edges, inks = edges[np.argsort(inks)], np.sort(inks)
         unit = Space(f"{chart.factor.kind}{chart.factor.dim}")
         tails, heads = points[edges.T]
         if chart.factor.kind == "S":  # no one geodesic joins antipodes
@@ -198,7 +220,7 @@ class Scene:
         curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
         density = max(len(curves) / len(points), 1)
         opacity = float(np.clip(2.4 / len(curves) ** 0.25 / np.sqrt(density), 0.05, 0.75))
-        opacity = self.edge_opacity or (0.55 if self.subject.is_laid_out else opacity)
+        opacity = self.edge_opacity or (_LAYOUT_INK if self.subject.is_laid_out else opacity)
         behind = curves[..., 2:] < _HIDDEN
         for shown, alpha in [(~behind, opacity), (behind, opacity * _PALE)]:
             if shown.any():
@@ -212,6 +234,9 @@ class Scene:
                     zorder=1,
                     rasterized=len(curves) > _CROWD,
                 )
+                if inks is not None:
+                    means = np.array([part.mean() for part in np.array_split(inks, len(paths))])
+                    collection.set(color=MUTED, alpha=np.minimum(means * alpha / _LAYOUT_INK, 1))
                 collection.set(**style)
                 ax.add_collection(collection)
 
@@ -221,7 +246,9 @@ class Scene:
         prominence = np.sqrt((importance + 1) / (importance.mean() + 1))
         areas = (self.size or _usual_area(count)) * np.minimum(prominence, 4)
         if self.subject.is_laid_out:
-            areas = (self.size or _usual_area(1)) * (0.01 + _room(self.embedding.points))
+            room = _room(self.embedding.points)  # the head of a large branch takes more than that
+            room = np.minimum(room * np.sqrt(importance + 1), np.sqrt(room))
+            areas = (self.size or _usual_area(1)) * (0.01 + room)
         areas[markers < 0] *= 0.4
         colors = self.coloring.colors.copy()
         usual = np.interp(count * (not self.subject.is_laid_out), (_CROWD, 50 * _CROWD), (1, 0.5))
@@ -261,14 +288,16 @@ class Scene:
             return rows, len(rows)
         count = _MOST_NAMES * bool(labels)
         if labels is None:
-            is_numbered = all(str(label).isdigit() for label in self.embedding.labels)
+            is_numbered = all(name.isdigit() for name in self.subject.names)
             count = _ALL_NAMED if len(self.embedding) <= _ALL_NAMED else _DEFAULT_NAMES
             count *= not (is_numbered and len(self.embedding) > _DEFAULT_NAMES)
         is_named, rank = self.subject.has_name, -self.subject.importance.astype(float)
         if self.subject.is_laid_out:
             count = _LAYOUT_NAMES if labels is None else count
             rank, edges = (rank - 1) * _room(self.embedding.points) ** 2, self.subject.edges
-            rank[edges[edges[:, 1] == self.center, 0]] -= len(rank)
+            roots = np.setdiff1d(np.arange(len(rank)), edges[:, 0])
+            below = roots if self.center is None else edges[edges[:, 1] == self.center, 0]
+            rank[below] -= len(rank)
             rank[edges[edges[:, 0] == self.center, 1]] -= 3 * len(rank)
         rows = np.argsort(rank, kind="stable")
         rows = rows[is_named[rows]][:count]

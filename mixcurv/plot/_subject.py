@@ -78,6 +78,12 @@ class Subject:
         return self.trees[0].parents[lower] != upper
 
     @cached_property
+    def names(self) -> list[str]:
+        """What to write for each node: its name in a hierarchy that has some, or else its label."""
+        given = _names_by_label(self.graph)
+        return [str(given.get(label) or label) for label in self.embedding.labels]
+
+    @cached_property
     def has_name(self) -> BoolArray:
         """False for a Newick tree's nameless nodes, whose labels look like any other once saved."""
         labelled = [*self.embedding.labels, *(self.graph.labels if self.graph else [])]
@@ -116,6 +122,12 @@ def choose_subject(
     return Subject(embedding, graph, None if center is None else embedding.index[center])
 
 
+def _names_by_label(graph: Graph | None) -> dict[Label, str]:
+    if not isinstance(graph, Hierarchy) or graph.names is None:
+        return {}
+    return dict(zip(graph.labels, graph.names, strict=True))
+
+
 def _root(graph: Graph | None) -> Label | None:
     if not isinstance(graph, Hierarchy):
         return None
@@ -124,8 +136,9 @@ def _root(graph: Graph | None) -> Label | None:
 
 def _laid_out(hierarchy: Hierarchy, labels: list[Label], center: Label | None) -> Subject:
     if labels != hierarchy.labels:  # colours come in the order of the result's rows
-        rows = covering_rows(labels, hierarchy.labels)
+        rows, names = covering_rows(labels, hierarchy.labels), _names_by_label(hierarchy)
         hierarchy = Hierarchy(labels, *rows[np.array(hierarchy.parent_links.tocoo().coords)])
+        hierarchy.names = [names.get(label, "") for label in labels]
     tree = lay_out(hierarchy)
     roots = np.flatnonzero(tree.places == 0).tolist()
     row = next(iter(roots), None) if center is None else hierarchy.index[center]

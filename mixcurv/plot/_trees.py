@@ -10,10 +10,11 @@ from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs._hierarchy import Hierarchy
 
 REACH = 25.0  # radii; further nodes are pulled in, to where coordinates still work
-_SHORTEST_EDGE = 0.6  # radii
-# Half the angle of a node's wedge: the least, which leaves room for a name; the most that it asks
-# for before its edges grow instead; and the most that it takes when there is room to spare.
-_LEAF_WEDGE, _FULL_WEDGE, _WIDEST_WEDGE = 0.2, 1.6, 2.1
+_SHORTEST_EDGE = 0.9  # radii; half that for an only child, so that a long trunk takes little room
+_GROWTH = 0.75  # a branch's room is this power of its size, so that small ones stay in sight
+# Half the angle of a node's wedge: a leaf's, which leaves room for a name; the most that an edge
+# grows to give; and the most that a node takes when there is room to spare.
+_LEAF_WEDGE, _FULL_WEDGE, _WIDEST_WEDGE = 0.25, 1.8, 2.9
 
 
 @dataclass(frozen=True)
@@ -79,26 +80,25 @@ def lay_out(hierarchy: Hierarchy) -> PlaneTree:
     """Give each subtree a wedge of its own, after Lamping and Rao, so that no two edges cross.
 
     At distance d along the middle of a wedge ±α, its sides end at ±β, where tan(β/2) = eᵈ tan(α/2).
-    So a longer edge makes room, and each is as short as the subtree below it allows.
+    Siblings share their parent's wedge by size, and each edge grows until its share has opened
+    wide enough. So large branches lie near their parent, and small ones further out.
     """
     parents, places = _spanning_tree(hierarchy)
     count, levels = len(parents), _levels(parents)
-    needs, reaches = np.full(count, np.tan(_LEAF_WEDGE / 2)), np.zeros(count)
+    sizes = np.ones(count)
     for level in reversed(levels):
-        above, first = np.unique(parents[level], return_index=True)
-        wanted = 2 * np.add.reduceat(needs[level], first)
-        room = np.where(above > 0, _FULL_WEDGE, np.pi)
-        reaches[above] = np.maximum(np.log(wanted / room), _SHORTEST_EDGE)
-        wedges = np.clip(wanted * np.exp(-reaches[above]), _LEAF_WEDGE, _FULL_WEDGE)
-        needs[above] = np.tan(wedges / 2)
-    lengths, wedges = np.r_[0, reaches[parents[1:]]], np.full(count, np.pi)
-    shares = needs / np.bincount(parents[1:], needs[1:], count).clip(min=needs.min())[parents]
+        np.add.at(sizes, parents[level], sizes[level])
+    weights = sizes**_GROWTH
+    totals = np.bincount(parents[1:], weights[1:], count)
+    wanted = np.tan(np.minimum(_LEAF_WEDGE * weights, _FULL_WEDGE) / 2)
+    lengths, wedges = np.zeros(count), np.full(count, np.pi)
     for level in levels:
-        # A wedge past a half-plane is not convex, and would not hold its own edges.
-        given = np.minimum(wedges[parents[level]] * shares[level], np.pi / 2)
-        opened = 2 * np.arctan(np.exp(lengths[level]) * np.tan(given / 2))
-        wedges[level] = np.minimum(opened, _WIDEST_WEDGE)
-    angles = -wedges[parents[1:]] * _middles(parents[1:], needs[1:])
+        shares = weights[level] / totals[parents[level]]
+        given = np.tan(wedges[parents[level]] * shares / 2)
+        shortest = _SHORTEST_EDGE * (1 - shares / 2)
+        lengths[level] = np.maximum(np.log(wanted[level] / given), shortest)
+        wedges[level] = np.minimum(2 * np.arctan(np.exp(lengths[level]) * given), _WIDEST_WEDGE)
+    angles = -wedges[parents[1:]] * _middles(parents[1:], weights[1:])
     return PlaneTree(parents, lengths, np.r_[0, angles], places)
 
 

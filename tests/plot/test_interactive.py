@@ -192,7 +192,7 @@ def test_the_picture_does_not_jump_when_a_long_drag_changes_its_anchor(show, kin
     for _ in range(8):
         before, scale = seen(page), page.evaluate("panels[0].view.scale")
         drag(page, middle + np.array([150, 0]), middle, steps=1)
-        shift = 150 / scale
+        shift = np.tanh(np.arctanh(150 / scale) * page.evaluate("panels[0].view.stretch"))
         np.testing.assert_allclose(seen(page), (before - shift) / (1 - shift * before), atol=1e-5)
         anchors.add(page.evaluate("panels[0].view.anchor"))
     assert len(anchors) > 1
@@ -323,6 +323,39 @@ def test_any_term_of_a_deep_hierarchy_shows_its_parents_and_children_by_name(sho
     page.focus("canvas")
     page.keyboard.press("u")
     assert page.text_content("#node h2") == way_up[1]
+
+
+def test_the_page_draws_a_hierarchy_where_a_still_does(show):
+    terms = random_tree(400)[1]
+    page = show(mc.plot.interactive(terms))
+    for center in ["term 0", "term 150"]:
+        find(page, center)
+        where = places(page) - places(page)[terms.labels.index(center)]
+        disk = where * [1, -1] / page.evaluate("panels[0].view.scale")
+        np.testing.assert_allclose(disk, mc.plot.coordinates(terms, center=center), atol=0.005)
+
+
+def test_a_term_is_found_shown_and_saved_by_name_and_by_id(show):
+    terms = mc.hierarchies.as_hierarchy([("X:2", "X:1"), ("X:3", "X:1")])
+    terms.names = [{"X:1": "Seizure x", "X:2": HOSTILE, "X:3": ""}[x] for x in terms.labels]
+    page = show(mc.plot.interactive(terms))
+    assert {" ".join(name["lines"]) for name in names(page)} >= {"Seizure x", "X:3"}
+    assert set(listed(page, "#node .link")) == {HOSTILE, "X:3"}
+    for typed, shown in [
+        ("x:2", [HOSTILE, "X:2"]),
+        ("seiz", ["Seizure x", "X:1"]),
+        ("X:3", ["X:3"]),
+    ]:
+        find(page, typed)
+        assert listed(page, "#node h2, #node small") == shown
+    page.fill("#search", "x")
+    assert page.text_content("#count") == "3 matches"
+    page.fill("#search", "x:1")
+    page.locator("#search").blur()
+    with page.expect_download() as download:
+        page.click("#save")
+    saved = download.value.path().read_text("utf-8-sig").splitlines()
+    assert saved == ['"label","name"', '"X:1","Seizure x"']
 
 
 def test_groups_are_named_far_out_and_nodes_close_up(show):

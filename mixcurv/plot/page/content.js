@@ -9,6 +9,7 @@ export function decode(text, Kind) {
 
 export const content = JSON.parse($("content").textContent);
 export const labels = content.labels;
+export const nodeNames = content.names ?? labels;
 export const count = labels.length;
 export const nameOrder = decode(content.nameOrder, Int32Array);
 export const entries = decode(content.entries, Uint16Array); // of the palette

@@ -1,5 +1,5 @@
 // Saving nodes with their values.
-import { columns, labels } from "./content.js";
+import { columns, content, labels } from "./content.js";
 import { element } from "./dom.js";
 
 const NUMBER = /^[+-][0-9.]+(e[+-]?[0-9]+)?$/i, FORMULA = /^(\s*[=+\-@]|[\t\r])/;
@@ -11,8 +11,9 @@ function cell(text) {
 }
 
 export function saveCsv(nodes) {
-  const header = ["label", ...columns.map(({ name }) => name)];
-  const rows = [header, ...nodes.map(node => [labels[node], ...columns.map(({ at }) => at(node))])];
+  const named = content.names ? [{ name: "name", at: node => content.names[node] }] : [];
+  const all = [{ name: "label", at: node => labels[node] }, ...named, ...columns];
+  const rows = [all.map(({ name }) => name), ...nodes.map(node => all.map(({ at }) => at(node)))];
   // Without the byte-order mark, Excel garbles every accent.
   const file = new Blob(["\ufeff", ...rows.map(row => `${row.map(cell)}\r\n`)], { type: "text/csv" });
   const link = element("a", { href: URL.createObjectURL(file), download: "selection.csv" });

@@ -1,5 +1,5 @@
 // The lists beside the map: the chosen node's values and relatives, and the selection.
-import { columns, content, labels } from "./content.js";
+import { columns, content, labels, nodeNames } from "./content.js";
 import { saveCsv } from "./csv.js";
 import { $, counted, element, naturalOrder } from "./dom.js";
 import { goTo, state } from "./state.js";
@@ -16,7 +16,7 @@ function links(nodes, className = "") {
   const box = element("div", { className });
   const extend = (start, end) => {
     box.append(...nodes.slice(start, end).map(node =>
-      element("button", { className: "link", onclick: () => follow(node) }, labels[node])));
+      element("button", { className: "link", onclick: () => follow(node) }, nodeNames[node])));
     if (end >= nodes.length) return;
     const more = element("button", { onclick: () => { more.remove(); extend(end, end + 1000); } },
       `${(nodes.length - end).toLocaleString("en")} more`);
@@ -27,7 +27,7 @@ function links(nodes, className = "") {
 }
 
 const section = (title, nodes, className) => nodes.length ? [element("h3", {}, title), links(nodes, className)] : [];
-const alphabetical = nodes => nodes.length > 5000 ? nodes : nodes.toSorted((a, b) => naturalOrder(labels[a], labels[b]));
+const alphabetical = nodes => nodes.length > 5000 ? nodes : nodes.toSorted((a, b) => naturalOrder(nodeNames[a], nodeNames[b]));
 
 function offerHelp() { $("help").hidden = state.chosen >= 0 || state.selected.length > 0; }
 
@@ -45,7 +45,8 @@ export function showNode() {
     ...section(`Points to ${parents.length.toLocaleString("en")}`, parents, "up"),
     ...section(`Pointed to by ${children.length.toLocaleString("en")}`, children),
   ] : section(counted(neighbors.length, "neighbour"), neighbors);
-  $("node").replaceChildren(element("h2", { tabIndex: -1 }, labels[chosen]), element("table", {}, ...values), ...relatives);
+  const id = labels[chosen] === nodeNames[chosen] ? [] : [element("small", {}, labels[chosen])];
+  $("node").replaceChildren(element("h2", { tabIndex: -1 }, nodeNames[chosen]), ...id, element("table", {}, ...values), ...relatives);
   $("details").scrollTop = 0;
 }
 

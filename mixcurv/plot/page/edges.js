@@ -1,12 +1,20 @@
 // All the edges, as an amount of ink on each pixel. The canvas's own lines are far too slow.
-import { content, edges, isExtra } from "./content.js";
+import { content, count, edges, isExtra } from "./content.js";
 import { alongGeodesic } from "./geometry.js";
 import { BEHIND } from "./view.js";
 
 const PIXELS_A_FRAME = 500_000;
 const EDGE_COST = 12; // in pixels, of fetching an edge's ends
 const PIECE_COST = 25;
-const EXTRA_INK = 0.1; // of a link to a further parent, which crosses the layout
+
+const WIDE_FAN = 40; // children
+
+const fans = new Int32Array(content.isLaidOut ? count : 0);
+for (let at = 1; content.isLaidOut && at < edges.length; at += 2) fans[edges[at]]++;
+
+// In a layout an edge fades with the room at its ends, or fans and further parents would run solid.
+const layoutInk = (room, extra, fan) =>
+  extra ? 0.3 * room ** 0.75 : Math.min(1, 0.04 + 2 * Math.sqrt(room)) / Math.sqrt(1 + fan / WIDE_FAN);
 
 export class EdgeInk {
   constructor(view, ratio, width, height) {
@@ -23,12 +31,14 @@ export class EdgeInk {
 
   // Draws one frame's worth more. The edges come in random order, so any first few are a sample.
   advance(share) {
-    const { sign, scale, points, lefts, tops, rooms } = this.view;
+    const { sign, scale, zoom, points, lefts, tops, rooms } = this.view;
     this.budget = PIXELS_A_FRAME * share;
     for (; !this.isComplete && this.budget > 0; this.drawn++) {
-      const a = edges[2 * this.drawn], b = edges[2 * this.drawn + 1], amount = isExtra[this.drawn] ? EXTRA_INK : 1;
+      const a = edges[2 * this.drawn], b = edges[2 * this.drawn + 1];
       this.budget -= EDGE_COST;
       if (rooms[a] < BEHIND && rooms[b] < BEHIND) continue;
+      const room = Math.min(1, zoom * Math.max(0, Math.min(rooms[a], rooms[b])));
+      const amount = content.isLaidOut ? layoutInk(room, isExtra[this.drawn], fans[b]) : 1;
       const ax = points[2 * a], ay = points[2 * a + 1], bx = points[2 * b], by = points[2 * b + 1];
       const chord = Math.abs(lefts[a] - lefts[b]) + Math.abs(tops[a] - tops[b]);
       const bend = sign && Math.abs(Math.atan2(ax * by - ay * bx, 1 + sign * (ax * bx + ay * by)));
@@ -72,7 +82,7 @@ export class EdgeInk {
   // How much one line darkens the paper: less where there are many, so that they do not run solid.
   get strength() {
     const sampled = this.drawn / (edges.length / 2) || 1, cover = this.total / sampled / this.ink.length;
-    const usual = content.isLaidOut ? 1.2 : 0.8;
-    return Math.min(usual, Math.min(usual, 0.1 / cover ** 0.6) / sampled ** 0.7);
+    const [usual, allowed] = content.isLaidOut ? [1.2, 0.3] : [0.8, 0.1];
+    return Math.min(usual, Math.min(usual, allowed / cover ** 0.6) / sampled ** 0.7);
   }
 }

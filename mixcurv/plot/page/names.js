@@ -1,5 +1,5 @@
 // Which names are written, and where. None covers another or leaves the map.
-import { codes, content, count, labels, nameOrder, ranks } from "./content.js";
+import { codes, content, count, nameOrder, nodeNames, ranks } from "./content.js";
 import { state } from "./state.js";
 
 export const LINE = 14;
@@ -7,7 +7,7 @@ export const fontOf = style => `${style === "group" ? "bold 13" : style === "cho
 
 const CELL = 4; // pixels, of the grid on which taken places are marked
 const DOT = 1, TAKEN = 2;
-const WRAP = 26, MOST_LINES = 4;
+const WRAP = 26, MOST_LINES = 5;
 export const FAR_OUT = 400; // visible nodes, past which groups are named and single nodes hardly
 const MOST_TRIES = 400, MOST_RELATIVES = 120;
 const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
@@ -80,7 +80,7 @@ class Sheet {
     const gap = style === "chosen" ? 12 : 9;
     const beside = ({ width, height }) => SIDES.map(([across, down]) =>
       [outward * across * (gap + width / 2), down * ((across ? 2 : gap) + height / 2)]);
-    const isWritten = this.write(labels[node], style, node, point, mayStray ? () => SPIRAL : beside);
+    const isWritten = this.write(nodeNames[node], style, node, point, mayStray ? () => SPIRAL : beside);
     if (isWritten) {
       this.named.add(node);
       this.markDot(node, TAKEN);

@@ -1,5 +1,5 @@
-// Finding nodes by name, whatever their case and accents, and stepping through the matches.
-import { count, labels, nameOrder, ranks } from "./content.js";
+// Finding nodes by name or id, whatever their case and accents, and stepping through the matches.
+import { content, count, labels, nameOrder, nodeNames, ranks } from "./content.js";
 import { $, counted, element } from "./dom.js";
 import { goTo, nodesWhere, select } from "./state.js";
 
@@ -14,20 +14,24 @@ function fold(text) {
 }
 
 const searchOrder = [...nameOrder, ...nodesWhere(node => ranks[node] === count)];
-const folded = searchOrder.map(node => fold(labels[node]));
+const keys = content.names ? [nodeNames, labels] : [labels];
+const folded = keys.map(texts => searchOrder.map(node => fold(texts[node])));
 const continuesWord = (text, at) => /[\p{L}\p{N}]/u.test(text[at] ?? "");
 
 // As typed, then exact, then by first word, by beginning and anywhere; within each, by importance.
 function find(typed) {
   const query = fold(typed), tiers = [[], [], [], [], []];
-  for (let rank = 0; query && rank < count; rank++) {
-    const text = folded[rank], at = text.indexOf(query), node = searchOrder[rank];
-    if (at < 0) continue;
-    if (at > 0) tiers[4].push(node);
-    else if (text.length === query.length) tiers[labels[node] === typed ? 0 : 1].push(node);
-    else tiers[tiers[2].length < LISTED && tiers[3].length < 2000 && !continuesWord(text, query.length) ? 2 : 3].push(node);
-  }
-  return [].concat(...tiers);
+  folded.forEach((texts, key) => {
+    for (let rank = 0; query && rank < count; rank++) {
+      const text = texts[rank], at = text.indexOf(query), node = searchOrder[rank];
+      if (at < 0) continue;
+      if (at > 0) tiers[4].push(node);
+      else if (text.length === query.length) tiers[keys[key][node] === typed ? 0 : 1].push(node);
+      else tiers[tiers[2].length < LISTED && tiers[3].length < 2000 && !continuesWord(text, query.length) ? 2 : 3].push(node);
+    }
+  });
+  const found = [].concat(...tiers);
+  return content.names ? [...new Set(found)] : found;
 }
 
 let matches = [], current = -1;
@@ -38,7 +42,7 @@ function list(isOpen) {
     id: `match-${first + row}`, role: "option", ariaSelected: String(first + row === current),
     onmousedown: event => event.preventDefault(), // which would close the list before the click
     onclick: () => { visit(first + row); $("search").blur(); },
-  }, labels[node]));
+  }, nodeNames[node], ...labels[node] === nodeNames[node] ? [] : [" ", element("small", {}, labels[node])]));
   $("matches").replaceChildren(...rows);
   $("matches").hidden = !(isOpen && rows.length);
   $("search").ariaExpanded = String(!$("matches").hidden);
@@ -62,6 +66,7 @@ export function clearSearch() {
 
 export function startSearch() {
   const search = $("search");
+  if (content.names) search.placeholder = search.ariaLabel = "Search by name or id";
   search.oninput = () => {
     const typed = search.value.trim();
     [matches, current] = [find(typed), -1];

@@ -11,6 +11,13 @@ const STRAY = 0.75; // of the disk's radius; an anchor beyond it gives way to a 
 const WILDERNESS = 1 - 1e-6; // the view stops where the nearest node is 14 radii away
 const FILL = 0.48;
 
+// The factor on a radius of the disk that divides its distance from the middle by `stretch`.
+function opening(squared, stretch) {
+  if (stretch === 1 || !squared) return 1;
+  const radius = Math.sqrt(squared);
+  return Math.tanh(Math.atanh(Math.min(radius, 1)) / stretch) / radius;
+}
+
 export class View {
   constructor(factor) {
     Object.assign(this, { sign: factor.sign, isCircle: factor.isCircle, width: 1, height: 1 });
@@ -40,7 +47,16 @@ export class View {
     }
     furthest *= this.sign > 0 ? 2 : 1;
     this.zoom = this.fit = this.sign && furthest > 0.8 ? 1 : 0.92 / (furthest || 1);
+    this.stretch = this.suitedStretch();
     this.isStale = true;
+  }
+
+  // Draws a layout's crowd in from the rim, as layout_chart does for a still picture.
+  suitedStretch() {
+    if (!content.isLaidOut) return 1;
+    const radii = Float64Array.from({ length: count }, (_, node) => Math.hypot(...this.anchoredPoint(node))).sort();
+    const distance = rank => 2 * Math.atanh(Math.min(radii[Math.min(rank, count) - 1], 1 - 1e-12));
+    return Math.max(1, Math.min(distance(20) / 1.3, distance(count) / 3));
   }
 
   get scale() { return FILL * Math.min(this.width, this.height) * this.zoom; }
@@ -51,7 +67,7 @@ export class View {
 
   // Also gives the room at the point: its height on a globe, and else the scale there, at most 1.
   pixel([x, y]) {
-    const squared = x * x + y * y, size = this.scale * (this.sign > 0 ? 2 / (1 + squared) : 1);
+    const squared = x * x + y * y, size = this.scale * (this.sign > 0 ? 2 / (1 + squared) : opening(squared, this.stretch));
     const room = this.sign > 0 ? (1 - squared) / (1 + squared) : this.sign ? 1 - squared : 1;
     return [this.width / 2 + size * x, this.height / 2 - size * y, room];
   }
@@ -60,20 +76,20 @@ export class View {
     const flat = scaled([left - this.width / 2, this.height / 2 - top], 1 / this.scale);
     if (!this.sign) return flat;
     const radius = Math.hypot(...flat), kept = this.isCircle ? 1 : Math.min(radius, this.sign < 0 ? 0.98 : 1);
-    const length = this.sign < 0 ? kept : kept / (1 + Math.sqrt(1 - kept * kept));
+    const length = this.sign < 0 ? kept * opening(kept * kept, 1 / this.stretch) : kept / (1 + Math.sqrt(1 - kept * kept));
     return radius ? scaled(flat, length / radius) : [length, 0];
   }
 
   project() { // `point` and `pixel` for every node, without their allocations
     if (!this.isStale) return;
-    const { sign, scale, anchored, points, lefts, tops, rooms } = this;
+    const { sign, scale, stretch, anchored, points, lefts, tops, rooms } = this;
     const { place: [a, b], turn: [c, s] } = this.motion, left = this.width / 2, top = this.height / 2;
     for (let node = 0; node < count; node++) {
       const u = c * anchored[2 * node] - s * anchored[2 * node + 1];
       const v = s * anchored[2 * node] + c * anchored[2 * node + 1];
       const p = 1 - sign * (a * u + b * v), q = -sign * (a * v - b * u), inverse = 1 / (p * p + q * q);
       const x = ((u + a) * p + (v + b) * q) * inverse, y = ((v + b) * p - (u + a) * q) * inverse;
-      const squared = x * x + y * y, shrink = sign > 0 ? 2 / (1 + squared) : 1;
+      const squared = x * x + y * y, shrink = sign > 0 ? 2 / (1 + squared) : opening(squared, stretch);
       points[2 * node] = x;
       points[2 * node + 1] = y;
       lefts[node] = left + scale * shrink * x;
@@ -150,10 +166,12 @@ export class View {
     const inward = Motion.toOrigin(this.sign, own.place), { place, turn } = this.motion.after(own);
     const start = this.sign < 0 ? scaled(place, Math.min(1, 0.97 / Math.hypot(...place))) : place;
     const angle = Math.atan2(turn[1], turn[0]), zoomBefore = this.zoom;
+    const stretchBefore = this.stretch, stretch = this.suitedStretch();
     return share => {
       const turned = content.isLaidOut ? angle * (1 - share) : angle; // parents end up on the left
       const outward = new Motion(this.sign, scaled(start, 1 - share), [Math.cos(turned), Math.sin(turned)]);
       this.zoom = zoomBefore * (zoom / zoomBefore) ** share;
+      this.stretch = stretchBefore + (stretch - stretchBefore) * share;
       this.setMotion(outward.after(inward));
     };
   }
