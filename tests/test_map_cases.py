@@ -202,3 +202,13 @@ def test_the_command_colours_by_a_column_or_a_file(source, tmp_path, monkeypatch
     assert '"categories": ["70", "71", "72"]' in (tmp_path / "map.html").read_text("utf-8")
     assert main(line.replace(source, "nothing").split()) == 1
     assert "neither a file nor a column" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("signature", ["H2", "E2", "S2"])
+def test_a_large_map_is_not_dust(signature):
+    """At four cells for each point, random points in a disk would fill 0.86 cells a point."""
+    table = np.random.default_rng(0).normal(size=(16_000, 4))
+    emb = mc.embed(mc.neighbor_graph(table, seed=0), signature, objective="map", seed=0)
+    plane = emb.recentered().points[:, -2:]
+    counts = np.histogram2d(*plane.T, bins=round(2 * len(table) ** 0.5))[0]
+    assert np.count_nonzero(counts) > 0.55 * len(table)

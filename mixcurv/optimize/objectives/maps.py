@@ -13,7 +13,7 @@ from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.losses import Map
 from mixcurv._kernels.manifold import FLAT, HYPERBOLIC, SPHERICAL
 from mixcurv._metrics import neighbor_precision
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry import Space
 from mixcurv.graphs import Graph
 from mixcurv.graphs._graph import neighbor_count
@@ -27,6 +27,7 @@ from mixcurv.optimize._diagnostics import other_units
 from mixcurv.optimize._driver import fit
 from mixcurv.optimize._init import displaced
 from mixcurv.optimize._likeness import likeness_ties
+from mixcurv.optimize._loosening import loosened
 from mixcurv.optimize._loss import DistanceLoss, Sampling, Sizes
 from mixcurv.optimize._multistart import MultiStart, principal_coordinates
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
@@ -205,6 +206,15 @@ class Picture(Likelihood):
         share = self.refinement.rate * width / (DEFAULT_RATES["adam"] * self.rate_share(count))
         start = replace(start, positions=positions, rate_share=share)
         return displaced(start, rng.normal(scale=0.3 / math.sqrt(count), size=positions.shape))
+
+    def place(
+        self, targets: Targets, last: Snapshot, is_held: BoolArray | None
+    ) -> tuple[Space, FloatArray]:
+        start, count = last.as_start(), targets.graph.n_nodes
+        is_knotted = self.refinement.tightness and self.is_refined(count)
+        if is_knotted and last.state.weight.any() and last.state.mobility.all():
+            start = loosened(start, round(2 + 2.5 * math.log(coarseness(count))))
+        return start.in_units(targets.unit)
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Normalizers:
         return Normalizers(thresholds)
