@@ -86,6 +86,10 @@ class Loss:
         is_fine = listing.graph.source.shortest() < FINE * listing.mean_distance
         return find_neighborhoods(listing) if is_fine else None
 
+    def quenching(self, sizes: Sizes) -> float:
+        """Give how many times sooner than usual steps shrink, and momentum fades."""
+        return 1.0
+
     def term(self, progress: FloatArray, sizes: Sizes) -> Term:
         """Give the term's settings at steps that are this far, in [0, 1), through the fit."""
         return None

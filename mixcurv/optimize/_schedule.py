@@ -30,8 +30,9 @@ def make_schedule(
     """Give the controls of these steps. In still ones nothing moves, and the loss is measured."""
     distance, settings = targets.loss.distance, fit.settings
     progress, is_adam = step / settings.steps, settings.optimizer == "adam"
-    decay = (1 - progress) ** 2
-    rate = (settings.learning_rate * decay).astype(np.float32)
+    decay, sizes = (1 - progress) ** 2, targets.sizes(fit.space)
+    quenching = targets.loss.quenching(sizes)
+    rate = (settings.learning_rate * decay**quenching).astype(np.float32)
     if is_adam:
         width = geometric(*_WIDTHS, progress)
         limit, max_weight = 2 / width, 1 / (_NEAREST_STEPS * rate)
@@ -45,10 +46,10 @@ def make_schedule(
     # Points that take small steps cannot follow large changes of curvature.
     caution = min(1, settings.learning_rate / DEFAULT_RATES[settings.optimizer]) ** 0.5
     onset = settings.learn_curvature * np.minimum(progress / _RADIUS_ONSET, 1)
-    term = targets.loss.term(progress, targets.sizes(fit.space))
+    term = targets.loss.term(progress, sizes)
     controls = Controls(
         rate=rate,
-        momentum_blend=_MOMENTUM_BLEND if is_adam else 1,
+        momentum_blend=quenching * _MOMENTUM_BLEND if is_adam else 1,
         moment_blend=is_adam * _unbiased(_MOMENT_BLEND, step + 1),
         threshold_rate=getattr(term, "threshold_rate", 0),
         radius_rate=is_measuring * caution * _RADIUS_RATE * decay * onset,

@@ -16,14 +16,14 @@ from mixcurv.optimize._state import Snapshot
 from mixcurv.optimize._targets import Targets
 from mixcurv.optimize.objectives.base import Objective, varied
 
-_FEW_AND_MANY_DIMS = 4, 8
+_FEW_AND_MANY_DIMS, _SMALL_AND_LARGE = (4, 8), (25_000, 70_000)
 _MAX_SAMPLED_WEIGHT = 4096  # the most nodes that a source stands for; more would only jolt
 _CROWDING = 0.125  # the weight grows by this power of the nodes past that, and of factors squared
 _SOURCE_WORK, _MOST_HASTE = 2**16, 4
 
 
 class NeighborsFirst(Objective):
-    """``weights`` are the ranking's in few and in many dimensions.
+    """``weights`` are the ranking's in few dimensions, in many, and in many of a large graph.
 
     When fits are compared, all of mAP is worth a distortion of ``map_worth``.
     """
@@ -35,7 +35,7 @@ class NeighborsFirst(Objective):
     refining_work, refining_steps = 8e7, (250, 1400)  # listed pairs are not in the sample
 
     def __init__(
-        self, name: str, weights: tuple[float, float], map_worth: float, keeps_order: bool
+        self, name: str, weights: tuple[float, float, float], map_worth: float, keeps_order: bool
     ) -> None:
         super().__init__(name, DistanceLoss())
         self._weights, self._map_worth, self._keeps_order = weights, map_worth, keeps_order
@@ -48,23 +48,29 @@ class NeighborsFirst(Objective):
     def pairs(self, listing: Listing) -> Neighborhoods:
         return find_neighborhoods(listing, self._keeps_order)
 
+    def quenching(self, sizes: Sizes) -> float:
+        """Neighbours settle only once steps are shorter than edges, and a huge graph has few."""
+        return max(_haste(sizes) / 2, 1)
+
     def term(self, progress: FloatArray, sizes: Sizes) -> Ranking:
         crowd = max(1, sizes.listed_weight / _MAX_SAMPLED_WEIGHT)
         # Where there is room, distances choose the curvatures first. A large graph's sample has.
         onset = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (1e-9, 0.3)) / crowd**2
-        weight = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, self._weights)
-        haste = np.clip(crowd**0.5 / 2, 1, _MOST_HASTE)  # of thresholds, which have fewer steps
+        roomy = np.interp(sizes.listed_weight, _SMALL_AND_LARGE, self._weights[1:])
+        weight = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (self._weights[0], roomy))
+        haste = _haste(sizes)
         weight *= (crowd * (sizes.n_factors / 2) ** 2) ** _CROWDING / haste**0.5
         weight = weight * np.minimum((progress + 1e-9) / onset, 1)
         # In few dimensions no early threshold is free of intruders, and learned ones would run off.
         held = np.interp(sizes.dim, _FEW_AND_MANY_DIMS, (0.6, 0))
+        pace = 0.01 * haste / self.quenching(sizes)
         return Ranking(
             listed_weight=weight * sizes.listed_weight,
             sampled_weight=weight * min(sizes.listed_weight, _MAX_SAMPLED_WEIGHT),
             margin=geometric(1.5, 0.15, progress),  # from a soft hinge towards a count
             fade=geometric(1.0, 3.0, progress),
             repulsion=geometric(0.03, 2.0, progress),  # neighbours gather first, as in t-SNE
-            threshold_rate=0.01 * haste * (progress >= held) * (1 - progress) / (1 - held),
+            threshold_rate=pace * (progress >= held) * (1 - progress) / (1 - held),
         )
 
     def learned(self, targets: Targets, placed: Embedding, thresholds: FloatArray) -> Ranked:
@@ -83,5 +89,11 @@ class NeighborsFirst(Objective):
         return varied(ranked)
 
 
-BALANCED = NeighborsFirst("balanced", (0.03, 0.031), map_worth=0.1, keeps_order=True)
-OBJECTIVES = [BALANCED, NeighborsFirst("neighbors", (0.05, 0.2), map_worth=10.0, keeps_order=False)]
+def _haste(sizes: Sizes) -> float:
+    """Give how many times faster thresholds move, in a graph that gets fewer steps."""
+    return float(np.clip((sizes.listed_weight / _MAX_SAMPLED_WEIGHT) ** 0.5 / 2, 1, _MOST_HASTE))
+
+
+BALANCED = NeighborsFirst("balanced", (0.03, 0.031, 0.031), map_worth=0.1, keeps_order=True)
+NEIGHBORS = NeighborsFirst("neighbors", (0.05, 0.2, 0.07), map_worth=10.0, keeps_order=False)
+OBJECTIVES = [BALANCED, NEIGHBORS]
