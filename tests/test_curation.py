@@ -33,6 +33,19 @@ def test_a_lost_parent_and_a_wrong_one_lead_their_lists():
         assert parent not in [child, *terms.ancestors(child), *terms.descendants(child)]
 
 
+def test_a_term_filed_under_one_wrong_parent_is_doubted():
+    terms = named([link for link in LINKS if link[0] != WRONG[0]] + [WRONG])
+    emb = mc.embed(terms, objective="links", seed=0)
+    assert WRONG in [link[:2] for link in mc.statistics.doubtful_links(emb, terms, 5)]
+
+
+def test_a_new_term_goes_beside_its_namesakes_and_not_under_them():
+    fit = mc.embed(named(LINKS), objective="links", seed=0)
+    terms = named(LINKS, "grey heron", "pale grey heron")
+    grown = mc.add_nodes(fit, terms, seed=0)
+    assert mc.statistics.predict_links(grown, terms, 1, source="grey heron")[0][1] == "heron"
+
+
 def test_a_new_term_is_placed_by_its_name_after_saving(tmp_path):
     mc.embed(named(LINKS), objective="links", seed=0).save(tmp_path / "fit.npz")
     terms = named(LINKS, "little golden moth")

@@ -1,7 +1,8 @@
 """What a link model of a hierarchy adds to its points: counts of relatives, and names.
 
 A fit has seen every link, and so cannot say how much each sign is worth for a missing one. The
-weights are those of a conditional logit on links hidden from the Cell and the Gene Ontology.
+weights are those of a conditional logit on links hidden from the Cell and the Gene Ontology,
+and on terms that curators added to the Cell and the Human Phenotype Ontology.
 """
 
 from dataclasses import replace
@@ -12,17 +13,18 @@ from scipy.sparse import csr_array, diags_array, issparse, vstack
 
 from mixcurv._kernels.backend import select_backend
 from mixcurv.graphs._hierarchy import Hierarchy
-from mixcurv.graphs._sources.features import squared_norms
+from mixcurv.graphs._row_search import RowSearch
+from mixcurv.graphs._sources.features import Features, squared_norms
 from mixcurv.models import Biases
 from mixcurv.models.links import products
-from mixcurv.optimize._likeness import most_alike
 
 _DISTANCE, _BIAS, _CHILDREN, _LEAF = 0.4, 0.5, 0.45, -1.3
 _SIBLINGS, _GRANDPARENTS, _UNCLES = 0.9, 0.9, 0.65
 _COSINE, _VOTE, _INCLUSION, _NAMESAKES = 5.0, 0.63, 1.9, 30
 _BESIDE_NAMES = 0.5  # the share of their weight that distances keep
 _TWIN, _WHOLLY = -5.0, 0.995
-_NEW_EMPHASIS, _USUAL_COSINE = 20.0, 0.7  # a term with no link has only its name to go by
+# A term with no link has only its name to go by.
+_NEW_COSINE, _NEW_VOTE, _NEW_LIKEST = 10.0, 0.9, 2.2
 _LEAST_SHARE = 0.005  # smaller ones say little, and would fill the tables beside a hub
 
 
@@ -55,14 +57,24 @@ def _counts_of_relatives(links: Any) -> csr_array:
 def _signs_in_names(features: Any, links: Any, is_new: Any) -> csr_array:
     """Favour the parents of terms with like names, and a name that lies within the child's."""
     named = np.flatnonzero(squared_norms(features))
-    a, b, cosines = most_alike(select_backend(), features, named, _NAMESAKES)
-    votes = csr_array((cosines**4 * ~is_new[a], (a, b)), links.shape) @ links
-    signs = _VOTE * (100 * votes).log1p()
+    if not len(placed := named[~is_new[named]]):
+        return csr_array(links.shape)
+    table = Features(features[placed].astype(np.float64), "cosine")
+    search = RowSearch(select_backend(), table, _NAMESAKES + 1, 0)
+    near, apart = search.nearest(features[named].astype(np.float64))
+    a, b, cosines = named.repeat(near.shape[1]), placed[near.ravel()], np.maximum(1 - apart, 0)
+    likest = (cosines / np.maximum(cosines[:, :1], 1e-9)).ravel() ** 8
+    cosines = cosines.ravel() * (a != b)
+    votes = (100 * csr_array((cosines**4, (a, b)), links.shape) @ links).log1p()
+    direct = is_new[a] * _NEW_LIKEST * likest
     if issparse(features):
         within = products(vstack([features.sign(), features**2], "csr"), a, b + len(is_new))
         # A name that is nearly the child's, with something of its own, is that of a twin.
-        twins = _TWIN * cosines**3 * (within < _WHOLLY)
-        signs += csr_array((_INCLUSION * within**2 + twins, (a, b)), links.shape)
+        direct += _TWIN * cosines**3 * (within < _WHOLLY) + ~is_new[a] * _INCLUSION * within**2
+    signs = diags_array(np.where(is_new, _NEW_VOTE, _VOTE)) @ votes
+    signs = csr_array(signs + csr_array((direct * (a != b), (a, b)), links.shape))
+    a, b = signs.tocoo().coords
+    signs.data[is_new[a]] += _NEW_COSINE * products(features, a[is_new[a]], b[is_new[a]])
     return signs
 
 
@@ -80,12 +92,9 @@ def with_parent_terms(model: Biases, hierarchy: Hierarchy) -> Biases:
     )
     if (features := hierarchy.features) is None:
         return model
-    emphasis = np.where(is_new, _NEW_EMPHASIS, 1.0)
     return replace(
         model,
         steepness=_BESIDE_NAMES * model.steepness,
         features=features * np.float32(np.sqrt(_COSINE)),
-        emphasis=emphasis,
-        sending=model.sending - _COSINE * _USUAL_COSINE * (emphasis - 1),
         corrections=csr_array(model.corrections + _signs_in_names(features, links, is_new)),
     )

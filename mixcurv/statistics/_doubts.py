@@ -52,7 +52,8 @@ def _other_neighbors(edges: csr_array, nodes: IntArray, but: IntArray, rng: Gene
 
 def _support(ranking: Ranking, a: IntArray, b: IntArray) -> FloatArray:
     if ranking.model.is_hierarchy:  # whose scores leave each link itself out of their counts
-        is_only = np.diff(ranking.graph.arrows.indptr)[a] == 1
+        # Only names can speak against an only parent.
+        is_only = (np.diff(ranking.graph.arrows.indptr)[a] == 1) & (ranking.model.features is None)
         return ranking.scores(a, b) + _ONLY_PARENT * is_only
     edges, rng = pattern(ranking.graph.adjacency), np.random.default_rng(0)
     degrees, nearness = np.diff(edges.indptr), np.full(len(a), -np.inf)
