@@ -120,3 +120,11 @@ def test_sixteen_measurements_a_host_predict_the_rest_of_planetlab(data_folder):
     order = np.argsort(graph.labels)
     hidden = np.where(np.isinf(graph.distances()[np.ix_(order, order)]), true, 0)
     assert median_error(mc.embed(graph, "H5", seed=0), hidden) < 0.077
+
+
+def test_hubs_do_not_raise_the_dimension_and_loose_nodes_are_named():
+    points = np.random.default_rng(0).random((100, 2))
+    true, hubs = cdist(points, points), range(40)
+    graph = measure(true, [*(np.delete(hubs, hub) for hub in hubs), *[range(6)] * 59, [0]])
+    with pytest.warns(mc.MixcurvWarning, match="1 of 100 nodes, such as 99, have under 3"):
+        assert mc.embed(graph, seed=0).space.dim == 2

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mixcurv._checks import warn
 from mixcurv._kernels.manifold import HYPERBOLIC
+from mixcurv._types import IntArray
 from mixcurv.graphs import Graph
 from mixcurv.graphs._edges import EdgeList, graph_from_edges
 from mixcurv.graphs._sources import Matrix, Measured
@@ -40,7 +42,22 @@ class Completion(Objective):
         return super().steps(n_nodes, 0)  # no sample is fitted first
 
     def search_dim(self, graph: Graph) -> int:
-        return int(np.clip(graph.n_edges / graph.n_nodes / _PAIRS_PER_DIM, 2, 10))
+        """Hubs' measurements do not help to place the other nodes."""
+        counts = _counts(graph)
+        return int(np.clip(min(counts.mean(), np.median(counts)) / 2 / _PAIRS_PER_DIM, 2, 10))
+
+    def check(self, targets: Targets, last: Snapshot) -> None:
+        super().check(targets, last)
+        graph, dim = targets.graph, last.space.dim
+        counts, groups = _counts(graph), graph.source.components
+        is_loose = (counts <= dim) & (counts < np.bincount(groups)[groups] - 1)
+        if is_loose.any() and last.state.mobility.all():
+            warn(
+                f"{is_loose.sum():,} of {len(counts):,} nodes, such as "
+                f"{graph.labels[np.where(is_loose, counts, dim + 1).argmin()]!r:.50}, have under "
+                f"{dim + 1} measurements, too few to fix a place in {dim} dimensions; their other "
+                "distances are guesses, however good the score"
+            )
 
     def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
         """Unfold along paths first. Measurements between near nodes alone could not do that."""
@@ -80,6 +97,12 @@ class Completion(Objective):
             best[errors < least] = start.positions[errors < least]
             least = np.minimum(least, errors)
         return replace(first, positions=best)
+
+
+def _counts(graph: Graph) -> IntArray:
+    """Give each node's number of measurements."""
+    assert isinstance(graph.source, Measured)
+    return np.diff(graph.source.paths.adjacency.indptr)
 
 
 def without_gaps(graph: Graph) -> Graph:
