@@ -6,12 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
 import mixcurv as mc
 from mixcurv.cli import main
 from mixcurv.cli._options import spell_as_options
+from mixcurv.cli._rehearsal import rehearsing
 
 FIT = ["embed", "cycle", "--signature", "S1", "--steps", "20"]
 
@@ -77,3 +79,9 @@ def test_redirected_output_keeps_every_label(tmp_path):
 def test_advice_is_quoted_for_the_users_shell(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     assert spell_as_options('pass delimiter="|"') == 'pass --delimiter "|"'
+
+
+def test_a_first_run_goes_on_where_no_second_process_can_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    with rehearsing():
+        assert numba.njit(lambda x: x + 1)(1) == 2

@@ -20,8 +20,9 @@ def rehearsing() -> Iterator[None]:
 
         def start() -> None:
             command, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
-            process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
-            stack.callback(stack.enter_context(process).kill)
+            with contextlib.suppress(OSError):  # where none may start, the run is only slower
+                process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+                stack.callback(stack.enter_context(process).kill)
 
         with on_first_compile(start):
             yield
