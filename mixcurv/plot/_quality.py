@@ -16,7 +16,7 @@ from mixcurv.graphs import as_graph
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.plot._figure import INK, PALETTE, chart_axes, figure_of, plain_legend
 
-_SOURCES = 128  # each costs a search of the graph
+_SOURCES = 128  # at a time; each costs a search of the graph
 _FEW_VALUES = 200  # of the true distance; dots would pile up on so few
 _DASHES = ("-", "--", ":", "-.")
 
@@ -36,7 +36,8 @@ def distances(
     result : Embedding, a construction, or anything with ``labels`` and ``distances(sources)``
     data : Graph, path, networkx graph, sparse matrix, array or DataFrame
     samples : int
-        The most pairs to draw. They start from at most 128 random nodes.
+        The most pairs to draw. If there are more, the title says that these are a sample: they
+        start from 128 random nodes, or as many more as it takes.
     seed : int or Generator
     ax : Axes, optional
 
@@ -48,17 +49,24 @@ def distances(
     """
     points, graph, rng = as_result(result, data), as_graph(data), np.random.default_rng(seed)
     rows, order = covering_rows(result.labels, graph.labels), rng.permutation(graph.n_nodes)
-    true = graph.distance_rows(order[:_SOURCES])
-    once = np.argsort(order) > np.arange(len(true))[:, None]
-    pairs = np.flatnonzero(once & (true > 0) & (true < np.inf))
-    if not len(pairs):
+    samples, turns, found = check_count("samples", samples), np.argsort(order), np.empty((2, 0))
+    for start in range(0, graph.n_nodes, _SOURCES):
+        sources = order[start : start + _SOURCES]
+        true = graph.distance_rows(sources)
+        is_pair = (turns > turns[sources, None]) & (true > 0) & (true < np.inf)
+        pairs = np.flatnonzero(is_pair)
+        pairs = rng.choice(pairs, min(samples + 1, len(pairs)), replace=False)
+        at, targets = np.divmod(pairs, graph.n_nodes)
+        embedded = points.distance_rows(rows[sources])[at, rows[targets]]
+        found = np.hstack([found, [true[at, targets], embedded]])
+        if found.shape[1] > samples:
+            break
+    if not (count := found.shape[1]):
         raise ValueError("there is nothing to draw: no two nodes are a positive distance apart")
-    pairs = rng.choice(pairs, min(check_count("samples", samples), len(pairs)), replace=False)
-    sources, targets = np.divmod(pairs, graph.n_nodes)
-    x = true[sources, targets]
-    y = points.distance_rows(rows[order[:_SOURCES]])[sources, rows[targets]]
+    x, y = found[:, rng.choice(count, min(samples, count), replace=False)]
     ax = chart_axes(ax)
-    ax.set_title(f"{len(x):,} pairs, distortion {np.abs(y / x - 1).mean():.3g}", fontsize=11)
+    drawn = "sampled pairs" if count > samples else "pairs"
+    ax.set_title(f"{len(x):,} {drawn}, distortion {np.abs(y / x - 1).mean():.3g}", fontsize=11)
     ax.set(xlabel="true distance", ylabel="embedded distance")
     if 1 < len(values := np.unique(x)) <= min(_FEW_VALUES, len(x) / 4):
         x = x + np.diff(values).min() * rng.uniform(-0.25, 0.25, len(x))

@@ -17,6 +17,20 @@ def test_distances_draws_each_connected_pair_once():
     assert ax.get_title() == "3 pairs, distortion 2.5"
 
 
+@pytest.mark.parametrize(
+    ("samples", "title"), [(450, "450 pairs"), (449, "449 sampled pairs"), (9, "9 sampled pairs")]
+)
+def test_distances_draws_all_pairs_that_fit_and_otherwise_says_so(samples, title):
+    emb = mc.Embedding(mc.Space("E1"), np.arange(900)[:, None] ** 2)
+    lengths = [(a, a + 1, {"weight": 2 * a + 1}) for a in range(0, 900, 2)]
+    with pytest.warns(mc.MixcurvWarning, match="components"):
+        graph = mc.as_graph(nx.Graph(lengths), weights="length")
+    (ax,) = mc.plot.distances(emb, graph, samples).axes
+    x, y = np.asarray(ax.collections[0].get_offsets()).T
+    assert ax.get_title().startswith(title) and len(set(x)) == samples
+    np.testing.assert_allclose(x, y)
+
+
 def test_distances_says_when_it_spreads_ties():
     emb = mc.Embedding(mc.Space("E1"), np.arange(30)[:, None])
     (ax,) = mc.plot.distances(emb, nx.path_graph(30), 200).axes
