@@ -1,6 +1,7 @@
 """Turning a value for each node into colours, markers and a key."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -27,7 +28,9 @@ MARKERS = "os^"  # past the palette's end, categories also differ in shape
 _MOST_CATEGORIES = 100
 _MOST_NUMBERED_CATEGORIES = 12
 _MISSING, _OTHERS = "#b4bac1", "#7d858f"
+_BLANK = "no value"
 LEGEND_ROWS = 20
+LIGHTNESS = (0.3, 0.59, 0.11)  # of red, green and blue
 
 
 @dataclass
@@ -41,15 +44,22 @@ class Coloring:
     codes: IntArray = field(default_factory=lambda: np.empty(0, int))  # each node's category, or −1
     values: Sequence[Any] = ()  # as they were given, with None for a blank
 
+    @property
+    def listed(self) -> IntArray:
+        """The codes that a legend explains: those that some node has, with −1 last."""
+        used = np.unique(self.codes)
+        return np.r_[used[used >= 0], used[used < 0]]
+
     def add_key(self, axes: Sequence[Axes], title: str, *, owns_figure: bool) -> None:
         if self.scale is not None:
             shrink = 0.6 if len(axes) <= 3 else 0.35  # more panels than that take several rows
             bar = axes[0].figure.colorbar(self.scale, ax=axes, shrink=shrink, aspect=25, pad=0.03)
-            bar.set_label(title, **PLAIN_TEXT)
+            blank = f" (grey: {_BLANK})" * bool((self.markers < 0).any())
+            bar.set_label((title + blank).strip(), **PLAIN_TEXT)
             bar.ax.spines[:].set_visible(False)
             bar.ax.tick_params(labelsize=9)
         elif self.categories:
-            colors, markers = _category_styles(np.arange(len(self.categories)))
+            colors, markers = _category_styles(self.listed)
             handles = [
                 Line2D([], [], color=color, marker=MARKERS[max(marker, 0)], linestyle="")
                 for color, marker in zip(colors, markers, strict=True)
@@ -58,13 +68,16 @@ class Coloring:
             beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
             place: dict[str, Any] = {"loc": "outside right center"} if owns_figure else beside
             columns = -(-len(handles) // LEGEND_ROWS)
-            legend = plain_legend(parent, handles, self.categories, ncols=columns, **place)
+            names = [[*self.categories, _BLANK][code] for code in self.listed]
+            legend = plain_legend(parent, handles, names, ncols=columns, **place)
             legend.set_title(title)
             legend.get_title().set(**PLAIN_TEXT)
 
 
-def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) -> Coloring:
-    """Read the ``color`` argument of `embedding`."""
+def color_nodes(
+    color: Any, labels: list[Label], cmap: str | Colormap | None, order: Sequence[Any] = ()
+) -> Coloring:
+    """Read the ``color`` argument of `embedding`. ``order`` lists its categories, if known."""
     if color is None or isinstance(color, str):
         if color is not None and not is_color_like(color):
             raise ValueError(
@@ -88,15 +101,18 @@ def color_nodes(color: Any, labels: list[Label], cmap: str | Colormap | None) ->
     numeric = all(isinstance(value, Real) for value in present)
     numbered = all(isinstance(value, Integral) for value in present)
     is_few = numbered and len(present) <= _MOST_NUMBERED_CATEGORIES
-    is_categorical = is_few or str(getattr(color, "dtype", "")) == "category"
-    if numeric and (cmap is not None or not is_categorical):
+    dtype: Any = getattr(color, "dtype", None)
+    order = list(dtype.categories) if str(dtype) == "category" else order
+    if numeric and (cmap is not None or not (is_few or order)):
         numbers = np.array(values, float)
         is_signed = bool(present) and min(present) < 0 < max(present)
         default = "coolwarm" if is_signed else "viridis"
         norm = CenteredNorm() if is_signed else Normalize()
         return replace(color_scale(numbers, norm, cmap or default), values=values)
-    common = set(sorted(present, key=lambda value: -counts[value])[:_MOST_CATEGORIES])
-    names = sorted(common) if numeric else [value for value in present if value in common]
+    # An unused category keeps its colour, so that a part of the data looks as it does in the whole.
+    order = order or sorted(present, key=_natural)
+    common = set(sorted(order, key=lambda value: -counts[value])[:_MOST_CATEGORIES])
+    names = [value for value in order if value in common]
     codes = {None: -1} | {name: code for code, name in enumerate(names)}
     found = np.array([codes.get(value, _MOST_CATEGORIES) for value in values])
     names += ["others"] * (len(present) > len(names))
@@ -124,6 +140,14 @@ def color_scale(values: FloatArray, norm: Normalize, cmap: str | Colormap) -> Co
     return Coloring(colors, np.where(known, 0, -1), scale=scale)
 
 
+def _natural(value: Any) -> tuple[float, list[str | float], str]:
+    """Sort numbers by value, and then text in any case, with "c2" before "c10"."""
+    text = str(value)
+    number = float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else np.inf
+    parts = re.split(r"(\d+)", text.casefold())
+    return number, [float(part) if at % 2 else part for at, part in enumerate(parts)], text
+
+
 def _is_missing(value: Any) -> bool:
     if isinstance(value, Real):
         return not np.isfinite(float(value))
@@ -141,7 +165,7 @@ def _category_colors() -> FloatArray:
     grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 16)] * 3), axis=-1).reshape(-1, 3)
     colors = np.vstack([to_rgba_array([_MISSING, _OTHERS, *PALETTE])[:, :3], grid])
     # Roughly perceptual: lightness, red against green, and yellow against blue.
-    looks = colors @ np.array([[0.3, 0.59, 0.11], [0.6, -0.6, 0], [0.2, 0.2, -0.4]]).T
+    looks = colors @ np.array([LIGHTNESS, [0.6, -0.6, 0], [0.2, 0.2, -0.4]]).T
     chosen = list(range(2 + len(PALETTE)))
     gaps = np.linalg.norm(looks[:, None] - looks[chosen], axis=2).min(axis=1)
     gaps[(looks[:, 0] < 0.15) | (looks[:, 0] > 0.8)] = 0  # lost on paper, or like ink

@@ -51,10 +51,12 @@ def embedding(
         (the first four) are sketched at a weaker one.
     data : Graph, path, networkx graph or sparse matrix, optional
         Its edges are drawn, and nodes with more of them are larger. Up to 500 arrows get heads.
+        Where edges would run solid, a random share is drawn, and the caption says so.
     color : str, sequence or mapping, optional
         One colour, a value for each point, or values by label. Text, booleans and up to 12
         different integers are categories; other numbers get a scale. Nodes without one are grey.
-        By default, the two sides of a graph that was read with them.
+        Categories are sorted, or keep the order of a pandas ``Categorical``. By default, the two
+        sides of a graph that was read with them.
     cmap : str or Colormap, optional
         The scale for numbers. By default it diverges from 0 if they have both signs.
     legend : bool or str
@@ -76,11 +78,12 @@ def embedding(
     size : float, optional
         A typical node's area in square points, as in matplotlib's ``scatter``.
     opacity, edge_opacity : float, optional
-        From 0 to 1. These and ``size`` by default suit the number of nodes and edges.
+        From 0 to 1. These and ``size`` by default suit the number of nodes and edges. With an
+        ``edge_opacity``, crowded edges are not thinned, short of 200,000.
     zoom : float
         Magnifies the middle of each panel, where ``center`` is. At 1, a map fills its frame.
     name_groups : bool
-        Write each category of ``color`` on its nodes, in place of a legend.
+        Write each category of ``color`` on its nodes and in their colour, in place of a legend.
     over : Embedding, optional
         A map in the same space, drawn pale underneath. It sets the view, so that new rows lie
         where they would in its own picture.
@@ -95,8 +98,7 @@ def embedding(
     >>> figure.savefig("tree.png")
     """
     subject = _subject(result, data, center, over, view != "auto" or factors is not None)
-    color = subject.side_colors() if color is None else color
-    coloring = color_nodes(color, subject.embedding.labels, cmap)
+    coloring = subject.coloring(color, cmap)
     scene = Scene(subject, coloring, False if name_groups and labels is None else labels, over)
     scene.names_groups = bool(name_groups)
     if name_groups and not scene.coloring.categories:

@@ -50,9 +50,10 @@ def _is_inline() -> bool:
 
 def new_figure(width: float, height: float) -> Figure:
     """Leave the figure to pyplot only in a notebook, which closes it at the end of the cell."""
+    # A plain constrained layout pushes the titles of square panels off the page.
     if _is_inline():
-        return pyplot.figure(figsize=(width, height), layout="constrained", FigureClass=Picture)
-    return Picture(figsize=(width, height), layout="constrained")
+        return pyplot.figure(figsize=(width, height), layout="compressed", FigureClass=Picture)
+    return Picture(figsize=(width, height), layout="compressed")
 
 
 def release(figure: Figure) -> None:

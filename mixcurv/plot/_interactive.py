@@ -22,7 +22,7 @@ from mixcurv.geometry._signature import SIGNS
 from mixcurv.graphs._convert import GraphLike
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.plot._charts import Chart
-from mixcurv.plot._colors import Coloring, color_nodes, values_by_row
+from mixcurv.plot._colors import Coloring, values_by_row
 from mixcurv.plot._scene import Scene
 from mixcurv.plot._subject import Drawable, Subject, choose_subject
 from mixcurv.plot._trees import REACH
@@ -85,8 +85,7 @@ def interactive(
     """
     subject = choose_subject(result, data, center, wants_points=factors is not None)
     labels, count = subject.embedding.labels, len(subject.embedding.space.factors)
-    color = subject.side_colors() if color is None else color
-    coloring = color_nodes(color, labels, cmap)
+    coloring = subject.coloring(color, cmap)
     charts = Scene(subject, coloring, False).charts("auto", factors)
     shown = np.random.default_rng(0).permutation(len(subject.edges))[:_MOST_EDGES]
     notes = [subject.note] * bool(subject.note)
@@ -98,7 +97,7 @@ def interactive(
     if len(coloring.values) and coloring.values not in columns.values():
         name = getattr(color, "name", None) or ("group" if coloring.categories else "value")
         columns = {f"{name} (colour)" if name in columns else str(name): coloring.values, **columns}
-    order = np.argsort(-subject.importance, kind="stable")
+    order = subject.by_turns(np.argsort(-subject.importance, kind="stable"))
     ids = list(map(str, labels))
     content = {
         "title": str(title),

@@ -12,7 +12,8 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 
-from mixcurv._types import FloatArray, IntArray, Label
+from mixcurv._types import FloatArray, Label
+from mixcurv.plot._colors import LIGHTNESS, Coloring
 from mixcurv.plot._figure import INK, PLAIN_TEXT
 
 # Where a name may go, in order of preference: to either side of its node, and above or below.
@@ -92,7 +93,7 @@ class _GroupArranger(Artist):
         shifts = np.c_[spiral.real, spiral.imag]
         for name in self.names:
             name.set_visible(True)
-            half = np.array(Text.get_window_extent(name, renderer).size) / 2 + pixels
+            half = np.array(Text.get_window_extent(name, renderer).size) / 2 + 2 * pixels
             middles = self.axes.transData.transform(name.xy) + shifts
             boxes = np.c_[middles - half, middles + half]
             overlaps = (boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])
@@ -103,20 +104,21 @@ class _GroupArranger(Artist):
             taken = np.vstack([taken, boxes[[best]][: int(is_free[best])]])
 
 
-def write_group_names(
-    ax: Axes, groups: Sequence[Label], codes: IntArray, places: FloatArray
-) -> None:
-    """Name each group where its nodes lie thickest, the largest group first."""
-    names = []
+def write_group_names(ax: Axes, coloring: Coloring, places: FloatArray) -> None:
+    """Name each group on a tag of its colour, where its nodes lie thickest, the largest first."""
+    names, groups, codes = [], coloring.categories, coloring.codes
     for code in np.argsort(-np.bincount(codes + 1, minlength=len(groups) + 1)[1:], kind="stable"):
         own = places[codes == code]
         own = own[:: 1 + len(own) // _GROUP_SAMPLE]
         if len(own):
             crowding = np.quantile(np.linalg.norm(own[:, None] - own, axis=2), 0.3, axis=1)
             line = {"arrowstyle": "-", "color": INK, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 0}
-            names.append(
-                _annotate(ax, groups[code], own[crowding.argmin()], weight="bold", arrowprops=line)
-            )
+            name = _annotate(ax, groups[code], own[crowding.argmin()], arrowprops=line)
+            color = coloring.colors[(codes == code).argmax()]
+            tag = {"boxstyle": "round,pad=0.2", "fc": color, "ec": "white", "linewidth": 0.5}
+            ink = INK if color[:3] @ LIGHTNESS > 0.5 else "white"
+            name.set(bbox=tag, color=ink, weight="bold", path_effects=[])
+            names.append(name)
     ax.add_artist(_GroupArranger(names))
 
 

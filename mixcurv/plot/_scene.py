@@ -23,7 +23,8 @@ from mixcurv.plot._subject import Subject
 from mixcurv.plot._trees import REACH
 
 _MOST_PANELS = 12
-_MOST_EDGES = 100_000  # more would only darken a picture that is already solid
+_MANY_EDGES = 100_000  # of twice as many, every second is drawn, and so on
+_INK = 200  # the edges' length times their opacity, in radii of the cloud, that is still a veil
 _CURVE_POINTS = 500_000  # shared among a panel's edges
 _MOST_ARROWS = 500
 _MOST_PATHS = 1024  # matplotlib's cost is mostly per path, so many edges share one
@@ -60,10 +61,7 @@ class Scene:
     ) -> None:
         self.subject, self.coloring, self.backdrop = subject, coloring, backdrop
         self.embedding, self.center = subject.embedding, subject.center
-        self.notes = [subject.note] * bool(subject.note)
-        if (count := len(subject.edges)) > _MOST_EDGES:
-            self.notes.append(f"a random {_MOST_EDGES:,} of {count:,} edges")
-        self.shown_edges = np.random.default_rng(0).permutation(count)[:_MOST_EDGES]
+        self.edge_order = np.random.default_rng(0).permutation(len(subject.edges))
         self.named, self.n_required = self._choose_names(labels)
 
     def charts(self, view: View, factors: int | Iterable[int] | None) -> list[tuple[int, Chart]]:
@@ -122,7 +120,7 @@ class Scene:
         if self.subject.is_laid_out and len(self.embedding) > _DEFAULT_NAMES:
             side = _LAYOUT_SIDE
         has_key = legend and (self.coloring.categories or self.coloring.scale)
-        key_width = 1.1 * (1 + max(len(self.coloring.categories) - 1, 0) // LEGEND_ROWS)
+        key_width = 1.1 * (1 + max(len(self.coloring.listed) - 1, 0) // LEGEND_ROWS)
         figure = new_figure(
             columns * side + key_width * bool(has_key), rows * (side + 0.55) + 0.3 * bool(has_key)
         )
@@ -136,12 +134,12 @@ class Scene:
     def draw(self, ax: Axes, chart: Chart, points: FloatArray) -> None:
         """Draw one factor's columns of the points."""
         chart.draw_frame(ax)
-        chart.draw_titles(ax, "".join(f"\n{note}" for note in self.notes))
-        places = chart.place(points)
-        edges, is_extra = (
-            self.subject.edges[self.shown_edges],
-            self.subject.is_extra[self.shown_edges],
-        )
+        places, count = chart.place(points), len(self.edge_order)
+        stride = self._edge_stride(places[:, :2])
+        notes = self.subject.note, f"a random 1 in {stride:,} of {count:,} edges" * (stride > 1)
+        chart.draw_titles(ax, "".join(f"\n{note}" for note in notes if note))
+        shown = self.edge_order[: -(-count // stride)]
+        edges, is_extra = self.subject.edges[shown], self.subject.is_extra[shown]
         if self.subject.is_laid_out:
             self._draw_links(ax, chart, points, edges, is_extra)
         else:
@@ -157,7 +155,7 @@ class Scene:
                 xlim=middle[0] + np.array([-half, half]), ylim=middle[1] + np.array([-half, half])
             )
         if self.names_groups:
-            write_group_names(ax, self.coloring.categories, self.coloring.codes, places[:, :2])
+            write_group_names(ax, self.coloring, places[:, :2])
         if len(self.named):
             labels = [self.subject.names[row] for row in self.named]
             others = places[:: -(-len(places) // _CROWD), :2]
@@ -165,8 +163,28 @@ class Scene:
                 others = places[self.named[:_DEFAULT_NAMES], :2]
             write_names(ax, labels, places[self.named, :2], others, self.n_required)
 
+    @property
+    def _edge_ink(self) -> float:
+        """The opacity of an edge."""
+        count = max(len(self.edge_order), 1)
+        density = max(count / len(self.embedding), 1)
+        usual = float(np.clip(2.4 / count**0.25 / np.sqrt(density), 0.05, 0.75))
+        return self.edge_opacity or (_LAYOUT_INK if self.subject.is_laid_out else usual)
+
+    def _edge_stride(self, places: FloatArray) -> int:
+        """Say of how many edges to draw one: long ones run solid, however faint each is."""
+        excess = len(self.edge_order) / _MANY_EDGES
+        radius = np.sqrt(places.var(axis=0).sum()) * self.zoom
+        if radius and self.edge_opacity is None and not self.subject.is_laid_out:
+            tails, heads = places[self.subject.edges.T]
+            length = np.hypot(*(tails - heads).T).sum() / radius
+            degree = self.subject.importance.mean()  # under 2 in a tree, which so stays whole
+            excess = max(excess, min(length * self._edge_ink / _INK, degree))
+        return max(int(excess), 1)
+
     def _draw_backdrop(self, ax: Axes, places: FloatArray) -> None:
-        area, is_crowded = _usual_area(len(places)), len(places) > _CROWD
+        # Wider than the dots on top, which lie just where they would hide it.
+        area, is_crowded = (np.sqrt(_usual_area(len(places))) + 2) ** 2, len(places) > _CROWD
         x, y, _ = places.T
         ax.scatter(x, y, s=area, c=_BACKDROP, lw=0, zorder=0.8, rasterized=is_crowded)
 
@@ -218,17 +236,14 @@ class Scene:
         if self.subject.is_directed and is_few:
             _draw_arrowheads(ax, curves)
         curves = np.pad(curves, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-        density = max(len(curves) / len(points), 1)
-        opacity = float(np.clip(2.4 / len(curves) ** 0.25 / np.sqrt(density), 0.05, 0.75))
-        opacity = self.edge_opacity or (_LAYOUT_INK if self.subject.is_laid_out else opacity)
-        behind = curves[..., 2:] < _HIDDEN
+        opacity, behind = self._edge_ink, curves[..., 2:] < _HIDDEN
         for shown, alpha in [(~behind, opacity), (behind, opacity * _PALE)]:
             if shown.any():
                 lines = np.where(shown, curves[..., :2], np.nan)
                 paths = np.array_split(lines, min(len(lines), _MOST_PATHS))
                 collection = LineCollection(
                     [path.reshape(-1, 2) for path in paths],
-                    color=_CROWDED_EDGES if len(curves) > 5 * _CROWD else MUTED,
+                    color=_CROWDED_EDGES if len(self.edge_order) > 5 * _CROWD else MUTED,
                     alpha=alpha,
                     linewidth=0.4 + 0.7 * opacity,
                     zorder=1,
@@ -300,7 +315,7 @@ class Scene:
             rank[below] -= len(rank)
             rank[edges[edges[:, 0] == self.center, 1]] -= 3 * len(rank)
         rows = np.argsort(rank, kind="stable")
-        rows = rows[is_named[rows]][:count]
+        rows = self.subject.by_turns(rows[is_named[rows]])[:count]
         if self.center is None or labels is False or not is_named[self.center]:
             return rows, 0
         return np.array([self.center, *rows[rows != self.center]]), 1

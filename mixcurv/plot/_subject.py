@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from matplotlib.colors import Colormap
 
 from mixcurv._embedding import Embedding
 from mixcurv._labels import MadeUpLabel, covering_rows
@@ -19,6 +20,7 @@ from mixcurv.graphs._edges import SIDES, Weights
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources.edges import edge_list
 from mixcurv.models import Horizons
+from mixcurv.plot._colors import Coloring, color_nodes
 from mixcurv.plot._trees import PlaneTree, fan_evenly, lay_out
 
 
@@ -42,15 +44,26 @@ class Subject:
     def is_directed(self) -> bool:
         return self.graph is not None and self.graph.arrows is not None
 
-    def side_colors(self) -> dict[Label, Label] | None:
-        """Give each node's side by name, if the caller said that there are two."""
+    @cached_property
+    def sides(self) -> dict[Label, Label]:
+        """Each node's side by name, if the caller said that there are two."""
         if self.graph is None or not self.graph.has_declared_sides or self.graph.sides is None:
-            return None
+            return {}
         pairs = zip(self.graph.labels, self.graph.sides.tolist(), strict=True)
-        return {
-            x: x[0] if isinstance(x, tuple) and isinstance(x[0], str) else SIDES[side]
-            for x, side in pairs
-        }
+        return {label: _kind(label) or SIDES[side] for label, side in pairs}
+
+    def coloring(self, color: Any, cmap: str | Colormap | None) -> Coloring:
+        if color is None and self.sides:
+            order = list(dict.fromkeys(self.sides.values()))
+            return color_nodes(self.sides, self.embedding.labels, cmap, order)
+        return color_nodes(color, self.embedding.labels, cmap)
+
+    def by_turns(self, rows: IntArray) -> IntArray:
+        """Let two sides take turns in a ranking, which the better connected one would fill."""
+        kinds = [self.sides.get(label) or _kind(label) for label in self.embedding.labels]
+        is_first = np.array([kind == kinds[0] for kind in kinds])[rows]
+        turns = np.where(is_first, is_first.cumsum(), (~is_first).cumsum())
+        return rows[np.argsort(turns, kind="stable")] if len(set(kinds)) == 2 else rows
 
     @cached_property
     def edges(self) -> IntArray:
@@ -81,7 +94,7 @@ class Subject:
     def names(self) -> list[str]:
         """What to write for each node: its name in a hierarchy that has some, or else its label."""
         given = _names_by_label(self.graph)
-        return [str(given.get(label) or label) for label in self.embedding.labels]
+        return [str(given.get(label) or _written(label)) for label in self.embedding.labels]
 
     @cached_property
     def has_name(self) -> BoolArray:
@@ -120,6 +133,16 @@ def choose_subject(
             center = embedding.labels[embedding.model.root_row(embedding)]
     center = _root(graph) if center is None else center
     return Subject(embedding, graph, None if center is None else embedding.index[center])
+
+
+def _kind(label: Any) -> str:
+    """Give the side that a label such as ("film", 7) names, or nothing."""
+    is_pair = isinstance(label, tuple) and len(label) == 2 and isinstance(label[0], str)
+    return label[0] if is_pair else ""
+
+
+def _written(label: Any) -> str:
+    return f"{label[0]} {label[1]}" if _kind(label) else str(label)
 
 
 def _names_by_label(graph: Graph | None) -> dict[Label, str]:

@@ -110,7 +110,7 @@ def test_labels_and_categories_stay_text():
     emb = cloud("E2", 4, HOSTILE)
     figure = render(mc.plot.embedding(emb, color=HOSTILE, labels=HOSTILE, legend="$b_$"))
     for texts in (figure.axes[0].texts, figure.legends[0].get_texts()):
-        assert [text.get_text() for text in texts if text.get_visible()] == HOSTILE
+        assert {text.get_text() for text in texts if text.get_visible()} == set(HOSTILE)
 
 
 def test_visible_names_do_not_overlap():
@@ -151,6 +151,76 @@ def test_a_key_does_not_push_the_titles_off_the_page(signature, color):
     assert all(ax.title.get_window_extent().y1 <= figure.bbox.y1 for ax in figure.axes)
 
 
+@pytest.mark.parametrize("signature", ["H8", "H8xS8", "H3xS2xE2", "H3^4", "E3xE3"])
+@pytest.mark.parametrize("color", [None, np.arange(300) % 3, np.arange(300.0)])
+def test_titles_and_long_captions_stay_on_the_page(signature, color):
+    graph = nx.complete_graph(300)
+    figure = mc.plot.embedding(cloud(signature, 300), graph, color=color)
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_xlabel().count("\n") == 2
+    for ax in figure.axes:
+        assert ax.title.get_window_extent().y1 <= figure.bbox.y1
+        assert ax.xaxis.label.get_window_extent().y0 >= 0
+
+
+def test_edges_that_would_run_solid_are_thinned_but_a_tree_stays_whole():
+    def count(ax):
+        paths = [path.vertices for path in ax.collections[0].get_paths()]
+        return sum(np.isnan(path[:, 0]).sum() for path in paths)
+
+    emb, dense = cloud("E2", 200), nx.complete_graph(200)
+    (ax,) = mc.plot.embedding(emb, dense).axes
+    stride = int(ax.get_xlabel().removesuffix(" of 19,900 edges").split("a random 1 in ")[1])
+    assert stride > 2 and count(ax) == np.ceil(19_900 / stride)
+    assert count(mc.plot.embedding(emb, dense, edge_opacity=0.1).axes[0]) == 19_900
+    (ax,) = mc.plot.embedding(cloud("E2", 3000), nx.path_graph(3000)).axes
+    assert count(ax) == 2999 and "random" not in ax.get_xlabel()
+
+
+@pytest.mark.parametrize("has_graph", [True, False])
+def test_both_sides_are_named_in_plain_words(has_graph):
+    pairs = [(user, film) for user in range(50) for film in range(user, user + 100)]
+    graph = mc.as_graph(pd.DataFrame(pairs, columns=["user", "film"]), bipartite=True)
+    emb = cloud("E2", graph.n_nodes, graph.labels)
+    (ax,) = mc.plot.embedding(emb, graph if has_graph else None).axes
+    names = [text.get_text() for text in ax.texts]
+    assert names[0] == "user 0" and [name[:5] for name in names] == ["user ", "film "] * 20
+
+
+def key(color):
+    (legend,) = mc.plot.embedding(cloud("E2", len(color)), color=color).legends
+    pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
+    return [(text.get_text(), to_hex(handle.get_color())) for text, handle in pairs]
+
+
+def test_categories_are_sorted_naturally_whatever_the_order_of_the_rows():
+    names = [-2, "-1", "0.25", 0.5, 10, "a", "B", "c2", "c10"]
+    assert key(names) == key(names[::-1])
+    assert [name for name, _ in key(names[::-1])] == list(map(str, names))
+
+
+@pytest.mark.parametrize("kind", [pd.Series, pd.Categorical])
+def test_a_categorical_keeps_its_order_and_a_part_of_it_its_colours(kind):
+    dtype = pd.CategoricalDtype(["low", "mid", "high"])
+    whole = key(kind(["high", "low", "mid"], dtype=dtype))
+    assert [name for name, _ in whole] == ["low", "mid", "high"]
+    assert key(kind(["high", "low"], dtype=dtype)) == whole[::2]
+
+
+def test_a_groups_name_is_on_a_tag_of_its_colour():
+    color = list("abcdefg") * 3
+    (ax,) = render(mc.plot.embedding(cloud("E2", 21), color=color, name_groups=True)).axes
+    tags = [(text.get_text(), to_hex(text.get_bbox_patch().get_facecolor())) for text in ax.texts]
+    assert tags == key(color) and ax.texts[-1].get_color() == "white"  # on black
+
+
+def test_a_large_base_map_shows_round_the_new_points():
+    base = cloud("E2", 16_000)
+    new = mc.Embedding(base.space, base.points[:4000])
+    above, below = dots(mc.plot.embedding(new, over=base).axes[0])
+    assert below.get_sizes().min() > 3 * above.get_sizes().max()
+
+
 def test_every_name_of_a_small_set_is_tried():
     names = [f"species {row}" for row in range(47)]
     (ax,) = mc.plot.embedding(cloud("E2", 47, names)).axes
@@ -165,9 +235,10 @@ def test_a_networks_weights_do_not_concern_its_picture():
 def test_pandas_blanks_are_missing_values_and_no_category():
     emb = cloud("E2", 3)
     numbers = pd.Series([1.5, None, 2.5], dtype="Float64")
-    assert mc.plot.embedding(emb, color=numbers).axes[1].get_ylim() == (1.5, 2.5)
+    bar = mc.plot.embedding(emb, color=numbers).axes[1]
+    assert bar.get_ylim() == (1.5, 2.5) and "grey: no value" in bar.get_ylabel()
     (legend,) = mc.plot.embedding(emb, color=pd.Series(["a", None, "b"], dtype="string")).legends
-    assert [text.get_text() for text in legend.get_texts()] == ["a", "b"]
+    assert [text.get_text() for text in legend.get_texts()] == ["a", "b", "no value"]
 
 
 def test_categories_differ_by_colour_and_the_rarest_share_grey():

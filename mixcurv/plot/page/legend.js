@@ -1,17 +1,14 @@
 // The key to the colours. An entry selects its nodes.
 import { codes, content, entries, markers } from "./content.js";
-import { $, element, naturalOrder } from "./dom.js";
+import { $, element } from "./dom.js";
 import { nodesWhere, select, state } from "./state.js";
 import { theme } from "./theme.js";
 
-const OTHERS = 100; // the code of the categories that have no colour of their own
-
 function groups() {
-  const named = content.categories.map((name, code) => ({ name, code, nodes: [] }));
+  const named = content.categories.map(name => ({ name, nodes: [] }));
   const blank = { name: "no value", nodes: nodesWhere(node => content.scale ? markers[node] < 0 : codes[node] < 0) };
   codes.forEach((code, node) => named[code]?.nodes.push(node));
-  const order = (a, b) => (a.code === OTHERS) - (b.code === OTHERS) || a.name - b.name || naturalOrder(a.name, b.name);
-  return [...named.sort(order), blank].filter(({ nodes }) => nodes.length);
+  return [...named, blank].filter(({ nodes }) => nodes.length);
 }
 
 export function showLegend() {
