@@ -11,7 +11,7 @@ from mixcurv._archive import Archive, check_writable, decode_labels, encode_labe
 from mixcurv._checks import as_floats, check_choice, check_count, require_memory, warn
 from mixcurv._kernels.backend import Backend
 from mixcurv._kernels.manifold import METRIC_CODES
-from mixcurv._labels import LabelIndex, as_label_list
+from mixcurv._labels import LabelIndex, are_sided, as_label_list
 from mixcurv._result import Result, Scorer
 from mixcurv._tables import summary_html, write_csv
 from mixcurv._types import Device, FilePath, FloatArray, IntArray, Label, Metric
@@ -262,7 +262,8 @@ class Embedding(Result):
 
         The column ``H0_2`` is coordinate 2 of factor 0, which is hyperbolic. Any ``bias`` or
         ``horizon`` comes last. A label that a spreadsheet would run as a formula gets a leading
-        apostrophe. Curvatures are not written.
+        apostrophe. The labels of a graph with two sides, such as ``("user", 7)``, take two columns,
+        ``side`` and ``label``. Curvatures are not written.
 
         Parameters
         ----------
@@ -275,6 +276,10 @@ class Embedding(Result):
         """
         check_choice("model", model, ["ambient", "tangent", *COORDINATE_MODELS])
         check_writable(path)
+        write_csv(path, *self.csv_rows(model))
+
+    def csv_rows(self, model: Any = "ambient") -> tuple[list[str], Iterator[list[Any]]]:
+        """Give the header and the rows. :meta private:"""
         if model == "ambient":
             table = self.points
         elif model == "tangent":
@@ -288,8 +293,10 @@ class Embedding(Result):
         ]
         if self.model.column:
             columns, table = [*columns, self.model.column], np.c_[table, self.model.values]
-        rows = ([label, *row.tolist()] for label, row in zip(self.labels, table, strict=True))
-        write_csv(path, ["label", *columns], rows)
+        is_sided = are_sided(self.labels)
+        keys: Any = self.labels if is_sided else zip(self.labels)
+        rows = ([*key, *row.tolist()] for key, row in zip(keys, table, strict=True))
+        return ["side"] * is_sided + ["label", *columns], rows
 
     def save(self, path: FilePath) -> None:
         """Write a file that `load` reads. An earlier file stays whole if this one fails."""

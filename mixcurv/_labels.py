@@ -30,8 +30,15 @@ class LabelIndex(dict[Label, int]):
             raise ValueError(f"labels must differ, but {repeated!r} appears more than once")
 
     def __missing__(self, label: Label) -> int:
-        alike = next((known for known in self if str(known) == str(label)), None)
+        text = _as_text(label)
+        alike = next((known for known in self if _as_text(known) == text), None)
         hint = "" if alike is None else f"; labels keep their type, and there is {alike!r}"
+        if alike is not None:
+            hint += " (a file's labels are text, and a DataFrame's may be numbers)"
+        elif sided := [x for x in self if _has_side(x) and _as_text(x)[1] == text][:2]:
+            hint = f"; labels name their side: did you mean {' or '.join(map(repr, sided))}?"
+        elif _has_side(label) and text[1] in map(str, self):
+            hint = f"; these labels name no side, and there is {text[1]}"
         if not hint and isinstance(label, str) and len(self) <= _SUGGESTED_AMONG:
             texts = {x.casefold(): x for x in self if isinstance(x, str)}
             near = [text for text in texts if text.startswith(label.casefold())]
@@ -75,12 +82,35 @@ class LabelIndex(dict[Label, int]):
         return rows
 
 
-def covering_rows(available: Sequence[Label], needed: Iterable[Label]) -> IntArray:
+def _has_side(label: Label) -> bool:
+    return isinstance(label, tuple) and len(label) == 2 and isinstance(label[0], str)
+
+
+def _as_text(label: Label) -> str | tuple[str, ...]:
+    return tuple(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def are_sided(labels: Sequence[Any]) -> bool:
+    """Say whether labels are the ``(side, label)`` pairs of a graph with two kinds of node."""
+    return all(map(_has_side, labels)) and len({label[0] for label in labels}) == 2
+
+
+def covering_rows(available: Sequence[Label], needed: Sequence[Label]) -> IntArray:
     """Give a result's row for each of the data's labels."""
     try:
         return LabelIndex(available).rows(needed)
     except KeyError as error:
-        raise ValueError(f"the result does not cover the data: {error.args[0]}") from None
+        cause = error.args[0]
+    # Under a column's name, 7 and "7" are one id. A bare 7 may be a mere row of an array.
+    if are_sided(available):
+        rows = {_as_text(label): row for row, label in enumerate(available)}
+        texts = list(map(_as_text, needed))
+        if len(rows) == len(available) and len({*texts}) == len(texts):
+            if odd := [x for x, text in zip(needed, texts, strict=True) if text not in rows]:
+                cause = cause if not _has_side(odd[0]) else f"no node has the label {odd[0]!r}"
+            elif not any(text[0] in ("left", "right") for text in texts):
+                return np.array([rows[text] for text in texts], np.int64)
+    raise ValueError(f"the result does not cover the data: {cause}")
 
 
 def is_table(data: Any) -> bool:

@@ -13,7 +13,7 @@ from mixcurv._types import Label
 from mixcurv.graphs._edges import EdgeList, Weights
 from mixcurv.graphs._files.request import names_or_ids
 from mixcurv.graphs._tables.edges import check_edge_columns, choose_weight
-from mixcurv.graphs._tables.names import is_id_name, is_strength_name
+from mixcurv.graphs._tables.names import is_id_name, is_missing, is_strength_name
 from mixcurv.graphs._tables.numbers import is_number
 from mixcurv.graphs._tables.sheet import Columns
 
@@ -75,6 +75,8 @@ class Network:
             return edges
         given, default = self.attributes[weight], self.defaults.get(weight)
         values = [given.get(edge, default) for edge in range(len(tails))]
+        if weights == "measured":
+            values = [np.nan if is_missing(value) else value for value in values]
         edges.weights = "strength" if is_strength_name(weight) else None
         edges.values = _as_numbers(values, labels, self.ends)
         return edges

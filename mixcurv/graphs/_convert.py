@@ -45,8 +45,9 @@ def as_graph(
         Any other pandas, polars or Arrow table holds edges, in columns found as in a file.
     weights : {"length", "strength", "measured", "ignore"}, optional
         What an edge's weight w means: length w, length 1/w, a measurement of its ends' distance,
-        or nothing. Measured pairs are fitted and scored as they are, and no path is taken. Left
-        out, weights are lengths, and unequal ones draw a warning.
+        or nothing. Measured pairs are fitted and scored as they are, and no path is taken; they may
+        be the cells of a labelled table of any shape. Left out,
+        weights are lengths, and unequal ones draw a warning.
     largest_component : bool
         Keep only the largest connected component.
     columns : sequence of str or int, optional
@@ -112,7 +113,7 @@ def _refuse_columns(columns: Columns) -> None:
 def _convert(data: GraphLike, wishes: Wishes, columns: Columns) -> EdgeList | Graph:
     weights = wishes.weights
     if is_table(data):
-        return edge_objects.from_table(data, weights, columns)
+        return edge_objects.from_table(data, weights, wishes.bipartite, columns)
     if hasattr(data, "is_multigraph"):
         return edge_objects.from_networkx(data, weights, columns)
     if hasattr(data, "get_edgelist"):

@@ -12,7 +12,8 @@ from mixcurv._types import BoolArray, IntArray, Label
 from mixcurv.graphs._features import annotated_rows, as_feature_table
 from mixcurv.graphs._graph import Graph, require_edges
 from mixcurv.graphs._sources.features import squared_norms
-from mixcurv.graphs._tables.features import CELL_ADVICE, sort_columns
+from mixcurv.graphs._tables.features import filled_matrix, sort_columns
+from mixcurv.graphs._tables.names import is_title_name
 from mixcurv.graphs._tables.sheet import Frame, Sheet
 
 _NAME_WORDS = 12  # longer texts are compared by words, and shorter ones by pieces of words
@@ -127,17 +128,29 @@ def plain_labels(graph: Graph) -> set[str]:
     return {str(label[-1] if isinstance(label, tuple) else label) for label in graph.labels}
 
 
-def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
-    """Rows are found by pandas' index, or else by the column that holds the nodes' labels.
+def titles_of(graph: Graph, given: Any) -> dict[Label, str]:
+    """Give nodes' names, if a table of features has a column of titles beside the labels."""
+    if not (isinstance(given, Sheet) and given.names):
+        return {}
+    _, ids, texts = sort_columns(given)
+    keys, column = _find_keys(given, graph, ids + texts)
+    named = [at for at in texts if at != column and is_title_name(given.names[at])]
+    named = [at for at in named if not given.names[at].lower().endswith(("description", "label"))]
+    if not (named and keys):
+        return {}
+    titles, places = given.columns(named[:1])[0], _match(graph, keys)[0].tolist()
+    return {x: titles[row] for x, row in zip(graph.labels, places, strict=True) if row >= 0}
 
-    Text and numbers then count alike.
-    """
+
+def _find_keys(
+    sheet: Sheet, graph: Graph, named: list[int]
+) -> tuple[list[Label] | None, int | None]:
+    """Rows are found by pandas' index, or else by the column that holds the nodes' labels."""
     known = plain_labels(graph)
-    values, ids, texts = sort_columns(sheet)
     keys, column = (sheet.index if isinstance(sheet, Frame) else None), None
     is_indexed = isinstance(sheet, Frame) and sheet.is_indexed
     if not (isinstance(sheet, Frame) and is_indexed and sheet.index_name):
-        tried = list(dict.fromkeys([0] * (not is_indexed) + ids + texts)) if sheet.width > 1 else []
+        tried = list(dict.fromkeys([0] * (not is_indexed) + named)) if sheet.width > 1 else []
         for at, cells in zip(tried, sheet.columns(tried), strict=True):
             distinct = set(map(str, cells))
             if len(distinct) == len(cells) and 2 * len(distinct & known) > min(
@@ -149,16 +162,20 @@ def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
             keys, column = sheet.columns([0])[0], 0
         elif not is_indexed and known.isdisjoint(map(str, keys)):
             keys = None
-    values, texts, parts = (
-        [at for at in values if at != column],
-        [at for at in texts if at != column],
-        [],
-    )
+    return keys, column
+
+
+def _from_sheet(sheet: Sheet, graph: Graph) -> tuple[list[Label] | None, Any]:
+    """Text and numbers count alike."""
+    values, ids, texts = sort_columns(sheet)
+    keys, column = _find_keys(sheet, graph, ids + texts)
+    values, texts = ([at for at in kind if at != column] for kind in (values, texts))
+    parts = []
     if texts:
         rows = zip(*sheet.columns(texts), strict=True)
         parts.append(from_texts([" ".join(map(str, row)) for row in rows], ()))
     if values:
-        parts.append(_from_numbers(sheet.matrix(values, CELL_ADVICE)))
+        parts.append(_from_numbers(filled_matrix(sheet, values)))
     if not parts:
         raise ValueError("features has labels, and nothing beside them")
     return keys, _unit(sparse.hstack([*map(sparse.csr_array, parts)]).tocsr()) if parts[

@@ -19,13 +19,22 @@ from mixcurv.graphs._matrices import match_columns
 from mixcurv.graphs._objects import graph_from_array
 from mixcurv.graphs._tables.edges import choose_columns, gather_edges
 from mixcurv.graphs._tables.features import looks_like_features
-from mixcurv.graphs._tables.names import find_ends, find_named_ends, is_missing
-from mixcurv.graphs._tables.sheet import Columns, Frame
+from mixcurv.graphs._tables.measured import read_crossed
+from mixcurv.graphs._tables.names import (
+    find_ends,
+    find_named_ends,
+    is_id_name,
+    is_index_name,
+    is_label_name,
+    is_missing,
+    is_time_name,
+)
+from mixcurv.graphs._tables.sheet import Columns, Frame, is_numeric
 from mixcurv.graphs._tables.spelling import point_out_spellings
 
 _TABLE_ADVICE = (
-    "If it holds distances, its rows and columns need the same labels; pass rows of features "
-    "through mc.neighbor_graph"
+    "If it holds distances, its rows and columns need the same labels, or "
+    'weights="measured"; pass rows of features through mc.neighbor_graph'
 )
 
 
@@ -37,7 +46,7 @@ def from_networkx(data: Any, weights: Weights, columns: Columns) -> EdgeList:
         network.add_node(node, {"bipartite": kind})
     for edge in data.edges(data=True):
         network.add_edge(*edge)
-    if columns is not None or weights == "ignore":
+    if columns is not None or weights in ("ignore", "measured"):
         return network.edges(network.find_weight(weights, columns), weights)
     n_weighted = len(network.attributes["weight"])
     network.defaults["weight"] = 1
@@ -94,16 +103,37 @@ def from_edge_list(edges: Sequence[Any], weights: Weights, columns: Columns) -> 
     return replace(network.edges(network.find_weight(weights, columns), weights), columns=SIDES)
 
 
-def from_table(table: Any, weights: Weights, columns: Columns) -> EdgeList | Graph:
+def from_table(
+    table: Any, weights: Weights, bipartite: bool | None, columns: Columns
+) -> EdgeList | Graph:
     """Read a pandas, polars or Arrow table: distances if it is square, and otherwise edges."""
     sheet = Frame(table)
+    if columns is None and weights == "measured" and (graph := _as_measured(sheet)):
+        return graph
     if columns is None and (found := _as_matrix(sheet.labels, sheet.series, sheet.index)):
         return graph_from_array(*found, weights)
     names_items = isinstance(sheet.index[0], str) and not find_ends(sheet.names or [])
     if columns is None and (names_items or looks_like_features(sheet.names or [], sheet.top)):
         raise ValueError(f"the table does not look like edges. {_TABLE_ADVICE}")
-    picks = choose_columns(sheet, columns, weights, _TABLE_ADVICE)
-    return gather_edges(sheet, picks[:2] if weights == "ignore" else picks, columns is not None)
+    picks = choose_columns(sheet, columns, weights, bipartite, _TABLE_ADVICE)
+    used = picks[:2] if weights == "ignore" else picks
+    return gather_edges(sheet, used, columns is not None, weights)
+
+
+def _as_measured(sheet: Frame) -> Graph | None:
+    """Unnamed numbers in the index label the rows only if the columns are numbered too."""
+    names, title = sheet.names or [], str(sheet.index_name)
+    is_numbered = all(map(str.isdecimal, names)) and names not in ([], ["0", "1", "2"])
+    if is_numbered or (title and not (is_id_name(title) or is_time_name(title))):
+        return read_crossed(sheet, sheet.labels, sheet.index)
+    if not names:
+        return None
+    is_square = len(sheet.index) == sheet.width and is_numeric(sheet.top, 0)
+    return (
+        None
+        if is_square and not is_label_name(names[0]) and not is_index_name(names[0])
+        else read_crossed(sheet, sheet.labels)
+    )
 
 
 def _as_matrix(
@@ -118,6 +148,8 @@ def _as_matrix(
     for at, rows in enumerate([index, column_values(cells[0])]):
         if rows != default and sorted(map(str, rows)) == sorted(names[at:]):
             return match_columns(np.column_stack(cells[at:]), [*map(str, rows)], names[at:]), rows
+        if at and len(names) == n_rows + 1 and 2 * len({*rows} & {*names}) > n_rows > 2:
+            return match_columns(np.column_stack(cells[1:]), rows, names[1:]), rows
     if n_rows < len(names) or find_named_ends(names):
         return None
     matrix = np.column_stack(cells)
@@ -128,8 +160,7 @@ def _as_matrix(
     if (n_rows <= 3 or find_ends(names)) and not _has_even_diagonal(matrix):
         return None
     if index != default and labels != default:
-        row = next((label for label in index if str(label) not in names), index[0])
-        raise ValueError(f"a table's rows and columns must have the same labels, unlike {row!r}")
+        return match_columns(matrix, index, labels), index
     return matrix, labels if index == default and not is_numbered else index
 
 

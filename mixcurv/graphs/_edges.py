@@ -33,6 +33,10 @@ class EdgeList:
     sides: BoolArray | None = None
     weights: Weights = None
 
+    def meaning(self, weights: Weights, bipartite: bool | None) -> Weights:
+        """Give what the weights mean, by the caller's word or else the input's."""
+        return weights or self.weights or ("strength" if bipartite else None)
+
 
 def check_options(weights: Weights, bipartite: bool | None, directed: bool | None) -> None:
     if weights is not None:
@@ -57,7 +61,7 @@ def graph_from_edges(
         edges = split_sides(edges, edges.columns)
     elif edges.columns and edges.sides is None and bipartite is None and not directed:
         _check_one_kind(edges, edges.columns)
-    weights = weights or edges.weights or ("strength" if bipartite else None)
+    weights = edges.meaning(weights, bipartite)
     count, tails, (heads, lengths) = len(edges.labels), edges.tails, _lengths(edges, weights)
     if weights == "measured":
         return Graph(edges.labels, _average_measurements(count, tails, heads, lengths))
@@ -72,6 +76,7 @@ def graph_from_edges(
             "confirm"
         )
     graph = Graph(edges.labels, Edges(adjacency))
+    graph._end_names = edges.columns or ()
     if directed or (directed is None and edges.is_directed):
         arrows = csr_array((tails != heads, (tails, heads)), adjacency.shape)
         arrows.eliminate_zeros()
@@ -109,8 +114,8 @@ def _check_one_kind(edges: EdgeList, names: tuple[str, str]) -> None:
     ):
         what = "the two columns" if names == SIDES else f"{names[0]!r} and {names[1]!r}"
         raise ValueError(
-            f"{what} both hold {edges.labels[shared[0]]}; pass bipartite=True if they number two "
-            "kinds of node, or bipartite=False if that is one node"
+            f"{what} both hold {edges.labels[shared[0]]}; pass bipartite=True to read_graph or "
+            "as_graph if they number two kinds of node, or bipartite=False if that is one node"
         )
 
 

@@ -46,8 +46,9 @@ def neighbor_graph(
     ----------
     features : array, sparse matrix, DataFrame or AnnData
         A row of numbers, or of true and false, for each item. A DataFrame's columns of text or of
-        ids, and one that counts the rows, are no features. Of an AnnData, ``obsm["X_pca"]`` is
-        taken if there is one, and else ``X``.
+        ids, and one that counts the rows, are no features, and a gap in it takes its column's
+        median, with a warning. Of an AnnData, ``obsm["X_pca"]`` is taken if there is one, and else
+        ``X``.
     k : int
     metric : str
         ``"euclidean"``, ``"manhattan"``, ``"cosine"`` or ``"jaccard"``; for dense rows also

@@ -54,6 +54,7 @@ class Graph:
     def __init__(self, labels: list[Label], source: Source) -> None:
         self.labels, self.source = labels, source
         self.adjacency: Any = source.adjacency
+        self._end_names: tuple[str, ...] = ()  # of the columns that gave the edges
 
     def __repr__(self) -> str:
         return f"Graph({self.n_nodes:,} nodes, {self.source.describe()})"

@@ -1,5 +1,6 @@
 """Checking a matrix of distances, and making a `Graph` of it."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -43,11 +44,36 @@ def check_units(longest: float) -> None:
         )
 
 
+def as_row_labels(rows: Sequence[Label], columns: Sequence[Label]) -> list[Label]:
+    """Spell columns as their rows are. A header is text, and R writes X1.a for "1 a"."""
+    spellings = {re.sub(r"\W", ".", re.sub(r"^(?=\d)", "X", str(row))): row for row in rows}
+    spellings |= {str(row): row for row in rows}
+    return [spellings.get(str(column), column) for column in columns]
+
+
+def unmatched_labels(rows: Sequence[Label], columns: Sequence[Label]) -> str:
+    """Say which rows have no column of their name, and the other way round."""
+    notes = []
+    for own, others, kind, other in (
+        (rows, {*columns}, "row", "column"),
+        (columns, {*rows}, "column", "row"),
+    ):
+        if odd := [label for label in own if label not in others]:
+            notes.append(f"{len(odd):,} {kind}(s) have no {other}, such as {odd[0]!r:.60}")
+    return ", and ".join(notes)
+
+
 def match_columns(
-    matrix: FloatArray, rows: Sequence[Label], columns: Sequence[Label]
+    matrix: FloatArray, rows: Sequence[Label], columns: Sequence[Label], advice: str = ""
 ) -> FloatArray:
-    """Put a matrix's columns in the order of its rows, which have the same labels."""
-    return matrix if list(rows) == list(columns) else matrix[:, LabelIndex(columns).rows(rows)]
+    """Put a matrix's columns in the order of its rows, which must have the same labels."""
+    columns = as_row_labels(rows, columns)
+    if unmatched := unmatched_labels(rows, columns):
+        raise ValueError(
+            f"a matrix's rows and columns must have the same labels, but {unmatched}; correct them"
+            f'{advice}, or pass weights="measured" to take each cell as a measured pair'
+        )
+    return matrix if list(rows) == columns else matrix[:, LabelIndex(columns).rows(rows)]
 
 
 def graph_from_matrix(values: ArrayLike, labels: list[Label] | None = None) -> Graph:
@@ -109,7 +135,7 @@ def _check_distances(matrix: FloatArray, labels: list[Label]) -> None:
             row, column = np.argwhere(unequal)[0] + (rows.start, 0)
             raise ValueError(
                 f"a distance matrix must be symmetric, but {entry(row, column)} and "
-                f"{entry(column, row)}"
+                f'{entry(column, row)}; weights="measured" takes the mean of the two'
             )
         matrix[rows] = np.minimum(block, mirror)
         matrix[:, rows] = matrix[rows].T

@@ -6,13 +6,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mixcurv._checks import warn
+from mixcurv._checks import require_memory, warn
+from mixcurv._labels import LabelIndex
 from mixcurv._types import FloatArray, Label
-from mixcurv.graphs._edges import SIDES, EdgeList, Weights
+from mixcurv.graphs._edges import SIDES, EdgeList, Weights, graph_from_edges
 from mixcurv.graphs._graph import Graph
-from mixcurv.graphs._matrices import check_dense_size, graph_from_matrix
+from mixcurv.graphs._matrices import (
+    as_row_labels,
+    check_dense_size,
+    graph_from_matrix,
+    unmatched_labels,
+)
 
 MAX_SPARSE_NODES = 50_000_000
+_BYTES_PER_MEASUREMENT = 120.0
 
 
 def edges_from_sparse(
@@ -59,7 +66,40 @@ def edges_from_sparse(
 def graph_from_array(array: Any, labels: list[Label] | None, weights: Weights) -> Graph:
     """Read distances, as a square matrix or in SciPy's condensed form."""
     check_no_weights(weights)
-    return graph_from_matrix(_expand(array) if array.ndim == 1 else array, labels)
+    array = _expand(array) if array.ndim == 1 else array
+    is_square = array.ndim == 2 and array.shape[0] == array.shape[1]
+    if weights == "measured" and is_square and array.dtype.kind in "iuf":
+        labels = list(range(len(array))) if labels is None else labels
+        return graph_from_measurements(array, labels, labels)
+    return graph_from_matrix(array, labels)
+
+
+def graph_from_measurements(values: FloatArray, rows: list[Label], columns: list[Label]) -> Graph:
+    """Take each filled cell for a measurement between its row's node and its column's."""
+    columns = as_row_labels(rows, columns)
+    shared = len({*rows} & {*columns})
+    if not shared and len(rows) == len(columns) > 1 and not values.diagonal().any():
+        columns = rows  # the same nodes, under names such as R's V1 and V2
+    elif 2 * shared > max(len(rows), len(columns)) and (odd := unmatched_labels(rows, columns)):
+        warn(f"{odd}; each is a node of its own, so correct any that is misspelt")
+    index = LabelIndex(list(dict.fromkeys([*rows, *columns])))
+    is_filled = ~np.isnan(values) & (values != np.inf)
+    require_memory(_BYTES_PER_MEASUREMENT * is_filled.sum(), "the pairs", "use a part of them")
+    down, across = is_filled.nonzero()
+    tails, heads, given = index.rows(rows)[down], index.rows(columns)[across], values[is_filled]
+    labels = list(index)
+    if (is_odd := (tails == heads) & (given != 0)).any():
+        warn(
+            f"left out {is_odd.sum():,} distance(s) from a node to itself, as of "
+            f"{labels[tails[is_odd.argmax()]]!r}; a row and a column of one label are one node"
+        )
+    if (is_odd := (tails != heads) & (given == 0)).any():
+        a, b = (labels[end[is_odd.argmax()]] for end in (tails, heads))
+        warn(
+            f"{is_odd.sum():,} cell(s) put two nodes at distance 0, such as {a!r} and {b!r}; write "
+            "NaN if a pair was not measured"
+        )
+    return graph_from_edges(EdgeList(labels, tails, heads, given), "measured")
 
 
 def check_no_weights(weights: Weights) -> None:

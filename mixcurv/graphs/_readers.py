@@ -7,7 +7,7 @@ from typing import Any
 
 from mixcurv._checks import check_choice, check_count
 from mixcurv._types import FilePath
-from mixcurv.graphs._edges import Weights
+from mixcurv.graphs._edges import EdgeList, Weights
 from mixcurv.graphs._files import (
     libraries,
     markup,
@@ -77,8 +77,9 @@ def read_graph(
         A name that ends in ``.gz``, ``.bz2`` or ``.xz`` is unpacked.
     weights : {"length", "strength", "measured", "ignore"}, optional
         What an edge's weight w means: length w, length 1/w, a measurement of its ends' distance,
-        or nothing. Measured pairs are fitted and scored as they are, and no path is taken. Left
-        out, weights are lengths, and unequal ones draw a warning.
+        or nothing. Measured pairs are fitted and scored as they are, and no path is taken; they may
+        be the cells of a labelled table of any shape. Left out,
+        weights are lengths, and unequal ones draw a warning.
     largest_component : bool
         Keep only the largest connected component.
     format : str, optional
@@ -149,11 +150,13 @@ def read_file(path: FilePath, wishes: Wishes, **options: Any) -> Reading:
             f"there is no file {str(path)!r}; a named data set comes from mixcurv.datasets.load"
         )
     try:
-        graph, layout, doubt, set_aside = _choose_reader(request)(request)
-        graph = wishes.build(graph)
+        found = _choose_reader(request)(request)
+        graph = wishes.build(found.graph)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
-    return Reading(wishes.settle(graph, doubt), layout, set_aside=set_aside)
+    is_listed = isinstance(found.graph, EdgeList)
+    weights = found.graph.meaning(wishes.weights, wishes.bipartite) if is_listed else None
+    return found._replace(graph=wishes.settle(graph, found.doubt), weights=weights)
 
 
 def read_hierarchy(
@@ -273,9 +276,12 @@ def _read_table(request: Request) -> Reading:
     if request.format == "condensed":
         distances = matrix.read_condensed(table, request)
         return Reading(graph_from_array(distances, None, request.weights), "condensed distances")
+    is_measured = request.weights == "measured" and request.format in (None, "matrix")
     if request.format == "phylip" or (request.header is None and matrix.is_phylip(table)):
         table, shape = matrix.unwrap_phylip(table)
         layout = f"PHYLIP, {shape.describe()}"
+    elif is_measured and (graph := matrix.read_measured(table, request)):
+        return Reading(graph, "a labelled table of measurements")
     elif squared := matrix.square_by_labels(table, request):
         (table, shape), layout = squared, "a labelled matrix"
     elif found := matrix.find_shape(table, request):
@@ -306,7 +312,8 @@ def _read_unannounced_edges(table: Table, request: Request) -> Reading:
     if looks_like_features(top, rows):
         raise ValueError(
             'this looks like a row of features for each item: pass format="features". If it '
-            'lists edges, pass format="edges"'
+            'lists edges, pass format="edges", and if it holds distances from its rows to its '
+            'columns, weights="measured"'
         )
     try:
         return read_edge_list(table, request)

@@ -132,3 +132,50 @@ def test_a_shuffled_frame_of_descriptions_goes_by_its_ids():
         mc.as_graph(list(pairwise(range(12))), features=x) for x in (table, VALUES[::-1])
     )
     np.testing.assert_allclose(found.features, true.features, atol=1e-6)
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "?"])
+def test_a_gap_takes_the_median_and_is_counted(gap, read):
+    table = FRAME.copy()
+    table.iloc[0], table.iloc[5, 1] = np.nan, np.nan
+    table, filled = table.assign(name=NAMES), table.fillna(table.median())
+    note = r"4 empty cell\(s\) in 2 of 12 rows.*: 2 under 'salt'.* 1 row\(s\), such as"
+    with pytest.warns(mc.MixcurvWarning, match=note):
+        assert_distances(read(table.to_csv(index=False, na_rep=gap), format="features"), filled)
+    with pytest.warns(mc.MixcurvWarning, match=note):
+        assert_distances(mc.neighbor_graph(table), filled)
+
+
+def test_infinity_and_an_empty_column_are_not_filled(read):
+    with pytest.raises(ValueError, match="line 6, column 'y': inf"):
+        read(TEXT + "1,inf,e", format="features")
+    with pytest.raises(ValueError, match="'none' has no number"):
+        mc.neighbor_graph(FRAME.assign(none=np.nan), columns=["ph", "none"])
+
+
+def test_a_few_repeated_names_are_numbered_and_many_are_no_labels():
+    with pytest.warns(mc.MixcurvWarning, match="1 of the 12 labels under 'title'"):
+        graph = mc.neighbor_graph(FRAME.assign(title=["a", "a (2)", "a", *NAMES[3:]]))
+    assert graph.labels[:3] == ["a", "a (2)", "a (3)"]
+    with pytest.warns(mc.MixcurvWarning, match="many repeats"):
+        assert mc.neighbor_graph(FRAME.assign(kind=list("ab") * 6)).labels == list(range(12))
+
+
+@pytest.mark.parametrize(
+    ("top", "new"),
+    [
+        ("package,section,blurb", []),
+        ("pkg,section,description", []),
+        ("cut,text,knife", ["cut"]),
+        ("cut,tools,takes the columns of a file", ["cut"]),
+        ("cut,tools,knife", None),
+    ],
+)
+def test_a_header_of_descriptions_is_no_node(top, new, read, tmp_path):
+    (path := tmp_path / "about.csv").write_text(f"{top}\nvim,text,editor\nsh,shells,a shell\n")
+    options = {"header": True, "features": path}
+    if new is None:
+        with pytest.raises(ValueError, match="line 1 may be a header"):
+            read("package,depends\nvim,sh", **options)
+    else:
+        assert read("package,depends\nvim,sh", **options).labels == ["vim", "sh", *new]

@@ -36,10 +36,10 @@ def read_edge_list(table: Table, request: Request) -> Reading:
         )
     if columns is None and sheet.names is None and kind:  # whose fourth column is a time
         columns = (0, 1, 2)[: sheet.width]
-    picks = choose_columns(sheet, columns, request.weights, _no_matrix(table))
+    picks = choose_columns(sheet, columns, request.weights, request.bipartite, _no_matrix(table))
     is_confirmed = request.header is not None or request.columns is not None
     used = picks[:2] if request.weights == "ignore" else picks
-    edges, doubt = gather_edges(sheet, used, is_confirmed), ""
+    edges, doubt = gather_edges(sheet, used, is_confirmed, request.weights), ""
     _check_quotes(edges, sheet)
     if request.comments is None and table.comments:
         _check_comments(table, sheet, picks, edges)
@@ -72,6 +72,7 @@ def _no_matrix(table: Table) -> str:
         "Nor is the table a distance matrix, which is square with a zero diagonal: it has "
         f"{len(table.lines):,} rows of {width:,} cells"
         + (f", but line {odd[0]} has {len(odd[1]):,}" if odd else "")
+        + '. Distances from labelled rows to other labelled columns need weights="measured"'
     )
 
 

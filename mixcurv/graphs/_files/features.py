@@ -105,23 +105,40 @@ def read_features(request: Request) -> Reading:
     return Reading(graph, f"rows of features; {rows.roles}", set_aside=cells)
 
 
+def _describes_columns(table: Table, graph: Graph) -> bool | None:
+    """Say whether the first row is a header, or None if its numbers must show that."""
+    top, *body = [cells for _, cells in table.sample]
+    known = plain_labels(graph)
+    if top[0] in known or not body:
+        return False
+    below = [{x[at] for x in body if x[at:]} for at in range(len(top))]
+    names = [cell for cell, cells in zip(top[1:], below[1:], strict=True) if cell not in cells]
+    is_prose = table.delimiter == " " and len(top) > 2
+    is_named = is_index_name(top[0]) or is_label_name(top[0]) or top[0] in graph._end_names
+    is_named = is_named or any(map(is_text_name, names[:1] if is_prose else names))
+    if is_named or is_number(body[0][0]) > is_number(top[0]):
+        return True
+    if any(is_number(cell) or holds_values(body, at) for at, cell in enumerate(top)):
+        return None
+    # A row of data repeats a value of its column, or has a node, or is prose.
+    for cell, cells in zip(top, below, strict=True):
+        if cell in cells or (cell in known and 2 * len(cells & known) > len(cells)):
+            return False
+    if is_prose or len(" ".join(top).split()) > 2 * len(top):
+        return False
+    raise ValueError(
+        f"line {table.numbers[0]} may be a header, or describe {brief(top[0])}, which has no edge; "
+        "begin the file with a header whose first name is id"
+    )
+
+
 def read_descriptions(path: FilePath, graph: Graph) -> Any:
     """Read what ``features=`` takes: a label in each row, and then numbers or text."""
     request = Request(Path(path).expanduser())
     if request.extension in _LOADERS:
         return _load(request)
     table = read_table(request)
-    rows = [cells for _, cells in table.sample]
-    known = plain_labels(graph)
-    has_header: bool | None = None if known.isdisjoint(rows[0][:1]) else False
-    if has_header is None and rows[1:]:
-        is_named = is_index_name(rows[0][0]) or is_label_name(rows[0][0])
-        is_named = is_named or any(map(is_text_name, rows[0][1:2]))
-        has_header = (
-            is_named
-            or (rows[0][0] != rows[1][0] and is_number(rows[1][0]) > is_number(rows[0][0]))
-            or None
-        )
+    has_header = _describes_columns(table, graph)
     if table.delimiter == " " and len({len(cells) for _, cells in table.rows()}) > 1 + bool(
         has_header
     ):

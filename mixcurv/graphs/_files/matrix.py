@@ -10,10 +10,13 @@ import numpy as np
 from mixcurv._checks import warn
 from mixcurv._types import FloatArray, Label
 from mixcurv.graphs._files.request import Request
-from mixcurv.graphs._files.table import Table, trim
-from mixcurv.graphs._matrices import check_dense_size, match_columns
+from mixcurv.graphs._files.sheet import FileSheet
+from mixcurv.graphs._files.table import SPACES, Table, trim
+from mixcurv.graphs._graph import Graph
+from mixcurv.graphs._matrices import as_row_labels, check_dense_size, match_columns
+from mixcurv.graphs._tables.measured import read_crossed
 from mixcurv.graphs._tables.names import find_named_ends
-from mixcurv.graphs._tables.numbers import NumberReader, brief, is_number, is_zero
+from mixcurv.graphs._tables.numbers import GAPS, NumberReader, brief, is_number, is_zero
 
 _BATCH_CELLS = 2**13  # few enough to stay in the cache
 _JUDGED_ROWS = 8
@@ -77,6 +80,26 @@ def find_shape(table: Table, request: Request) -> Shape | None:
     return next((shape for shape in squares if asked or _holds_similarities(shape, rows)), None)
 
 
+def read_measured(table: Table, request: Request) -> Graph | None:
+    """Read a table of any shape that has labels down and across, if this is one."""
+    top, *body = [cells for _, cells in table.sample] or [[]]
+    if request.header is False or not body:
+        return None
+    shape, widths = find_shape(table, request), {*map(len, body)}
+    if shape and shape != Shape(shape.n_nodes, True, True, "square"):
+        if _has_zero_diagonal(shape, [top, *body[:_JUDGED_ROWS]]):  # a triangle, or half labelled
+            return None
+        shape = None
+    top = [""] * (max(widths) > len(top)) + top  # R writes no corner
+    is_asked = request.format is not None
+    has_names = not any(is_number(cell) or cell in GAPS for cell in top[1:])
+    has_corner = not top[0] or (is_asked and not is_number(top[0]))
+    is_aligned = table.delimiter != SPACES or widths == {len(top)}
+    if not (is_aligned and (has_names or has_corner or shape or request.header)):
+        return None
+    return read_crossed(FileSheet(table, request, 1, top, len(top)), [*top], is_asked=is_asked)
+
+
 def square_by_labels(table: Table, request: Request) -> tuple[Table, Shape] | None:
     """Make a square of a labelled matrix that has further columns, or lacks a row and a column.
 
@@ -94,6 +117,8 @@ def square_by_labels(table: Table, request: Request) -> tuple[Table, Shape] | No
         if column >= len(header) or is_number(header[column]):  # no corner, but a distance
             return None
         down = ["".join(cells[column : column + 1]) for cells in sample]
+        if column and header[column] in _BLANKS and any(map(is_number, down)):  # the diagonal
+            return None
         across = header[:column] + header[column + 1 :]
         is_shifted = down[:-1] == across[1 : len(down)] or down[1:] == across[: len(down) - 1]
         is_shifted = is_shifted and len(across) == n_rows
@@ -118,7 +143,8 @@ def square_by_labels(table: Table, request: Request) -> tuple[Table, Shape] | No
     numbers = dict(zip(rows, table.numbers[1:], strict=False))
     if not is_shifted and (odd := [label for label in labels if label not in across]):
         raise ValueError(
-            f"line {numbers[odd[0]]}: the row {brief(odd[0])} has no column of its name"
+            f"line {numbers[odd[0]]}: the row {brief(odd[0])} has no column of its name; correct "
+            'it, or pass weights="measured" to take each cell as a measured pair'
         )
     if unused := [name for name in across if name and name not in labels]:
         warn(f"left out the column(s) {', '.join(map(brief, unused[:8]))}, which name no row")
@@ -173,8 +199,10 @@ def _is_symmetric(shape: Shape, rows: Sequence[list[str]]) -> bool:
 
 
 def _labels_match(shape: Shape, rows: Sequence[list[str]]) -> bool:
-    labelled = shape.has_header and shape.has_labels
-    return labelled and {cells[shape.margin] for cells in rows[1:]} <= {*rows[0][-shape.n_nodes :]}
+    if not (shape.has_header and shape.has_labels):
+        return False
+    down = [cells[shape.margin] for cells in rows[1:]]
+    return {*down} <= {*as_row_labels(down, rows[0][-shape.n_nodes :])}
 
 
 def _has_credible_labels(shape: Shape, rows: Sequence[list[str]]) -> bool:
@@ -182,13 +210,18 @@ def _has_credible_labels(shape: Shape, rows: Sequence[list[str]]) -> bool:
     across = rows[0][-shape.n_nodes :][:_JUDGED_ROWS] if shape.has_header else []
     down = [cells[shape.margin] for cells in rows[shape.has_header :] if shape.has_labels]
     if not (across or down):  # a lone blank on the diagonal is the corner between labels
-        return bool(rows[0][shape.margin]) or not any(rows[-1][shape.margin + len(rows) - 1 :][:1])
+        corner, *rest = rows[0][shape.margin :][:_JUDGED_ROWS]
+        is_blank = not any(rows[-1][shape.margin + len(rows) - 1 :][:1])
+        return bool(corner) or (is_blank and not (rest[2:] and _counts_up(rest)))
     if not all(map(is_number, across + down)):
         return True
     if across and down:
         corner = "".join(rows[0][: -shape.n_nodes])
         return not is_number(corner) and re.fullmatch(r"[A-Za-z_ ]*", corner) is not None
-    labels = across or down
+    return _counts_up(across or down)
+
+
+def _counts_up(labels: list[str]) -> bool:
     return labels in ([str(at + first) for at in range(len(labels))] for first in (0, 1))
 
 
@@ -236,8 +269,13 @@ def read_matrix(table: Table, shape: Shape, request: Request) -> tuple[FloatArra
         done += len(batch)
     if done < n:
         raise ValueError("a cell runs over several lines; is a quotation mark unmatched?")
-    if header and labels and set(header) == set(labels):
-        matrix = match_columns(matrix, labels, header)
+    if header and labels:
+        # Names such as R's V1 and V2 say nothing, and there the diagonal shows the order.
+        is_apart = set(as_row_labels(labels, header)).isdisjoint(labels)
+        is_ordered = request.format == "adjacency" or not (abs(matrix.diagonal()) > 1e-7).any()
+        if not (is_apart and is_ordered):
+            advice = f", pass skip={table.numbers[0]} if the columns are in the rows' order"
+            matrix = match_columns(matrix, labels, header, advice)
     _mirror_blanks(matrix, table, shape)
     return matrix, labels or list(header or range(n))
 

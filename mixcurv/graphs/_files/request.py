@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     layout: str  # how the file was understood, in a few words
     doubt: str = ""  # what may be the cause, should the graph fall into several components
     set_aside: Sequence[str] = ()  # the cells of the column that the request named so
+    weights: Weights = None  # what the edges' weights were taken to mean
 
 
 @dataclass(frozen=True)

@@ -183,10 +183,11 @@ def _spread_attributes(
     keys = {key: None for key, value in pairs if key == "weight" or is_number(value)}
     names = sorted(keys, key=lambda key: key != "weight")[:_MAX_ATTRIBUTES]
     n_unweighted = sum("'weight': " not in entry for entry in entries)
-    if "weight" in names and n_unweighted and request.weights != "ignore":
+    if "weight" in names and n_unweighted and request.weights not in ("ignore", "measured"):
         warn(f'{n_unweighted:,} edge(s) were given weight 1, since they have no "weight"')
+    default = "nan" if request.weights == "measured" else "1"
     for at, entry in enumerate(entries):
-        given = {"weight": "1"} | dict(_NETWORKX_ENTRY.findall(entry))
+        given = {"weight": default} | dict(_NETWORKX_ENTRY.findall(entry))
         starts[at] = delimiter.join([starts[at], *(given.get(name, "nan") for name in names)])
     return starts, names
 

@@ -1,5 +1,6 @@
 """Tables with one edge in each row."""
 
+import re
 from collections import defaultdict
 from itertools import count, islice
 from typing import Any
@@ -10,13 +11,15 @@ from mixcurv._checks import warn
 from mixcurv._types import IntArray
 from mixcurv.graphs._edges import SIDES, EdgeList, Weights
 from mixcurv.graphs._tables import names as known
-from mixcurv.graphs._tables.numbers import as_whole, brief, is_number
+from mixcurv.graphs._tables.numbers import as_whole, brief, is_number, with_nans
 from mixcurv.graphs._tables.parents import find_children, gaps_among
 from mixcurv.graphs._tables.sheet import TELLING_COUNT, Columns, Sheet, is_numeric, listed
 from mixcurv.graphs._tables.spelling import point_out_spellings
 
 COLUMNS_ADVICE = "pass the source, the target and any weight as columns=(0, 1) or columns=(0, 1, 2)"
 WEIGHT_ADVICE = 'weights="ignore" leaves the weights out'
+# 1985 to 2049, in seconds or their thousandths, millionths or billionths.
+_UNIX_TIME = re.compile(r"(?:[5-9]\d{8}|1\d{9}|2[0-4]\d{8})(?:\d{3}){0,3}(?:\.\d+)?")
 
 
 def check_edge_columns(columns: Columns) -> None:
@@ -26,7 +29,9 @@ def check_edge_columns(columns: Columns) -> None:
         )
 
 
-def choose_columns(sheet: Sheet, columns: Columns, weights: Weights, otherwise: str) -> list[int]:
+def choose_columns(
+    sheet: Sheet, columns: Columns, weights: Weights, bipartite: bool | None, otherwise: str
+) -> list[int]:
     """Give the source, the target and any weight. ``otherwise`` ends the error if that fails."""
     if columns is not None:
         check_edge_columns(columns)
@@ -40,9 +45,14 @@ def choose_columns(sheet: Sheet, columns: Columns, weights: Weights, otherwise: 
     free = [at for at in range(width) if at not in named]
     while names and len(free) > 2 and known.is_index_name(names[free[0]]):
         free.pop(0)
+    stamps = [at for at in range(width) if _tells_when(sheet, at)]
+    if not (weights and len(free) == 3):
+        free[2:] = [at for at in free[2:] if at not in stamps]
+    if names is None and len(free) < width:
+        warn("left out column 2, which looks like Unix times; to use it, pass columns=(0, 1, 2)")
     if len(free) == 3 and not named and _reads_by_position(sheet, free, ends):
         return free
-    if names is None and width == 3 and not is_numeric(sheet.top, 2):
+    if names is None and len(free) == 3 and not is_numeric(sheet.top, 2):
         at, row = next((at, x) for at, x in enumerate(sheet.top) if x[2:] and not is_number(x[2]))
         raise ValueError(
             f"{sheet.locate(at)}: the third cell, {brief(row[2])}, is not a number; quote labels "
@@ -59,10 +69,32 @@ def choose_columns(sheet: Sheet, columns: Columns, weights: Weights, otherwise: 
     for role in (first, second, *named[:1]):
         if names.count(names[role]) > 1:
             raise ValueError(f"several columns are called {names[role]!r}; {COLUMNS_ADVICE}")
-    others = (at for at in range(width) if at not in (first, second) and is_numeric(sheet.top, at))
-    numeric = [names[at] for at in others if not known.is_index_name(names[at])]
-    weight = choose_weight(names, numeric, (names[first], names[second]), weights)
+    others = [at for at in range(width) if at not in (first, second) and is_numeric(sheet.top, at)]
+    others = [at for at in others if not known.is_index_name(names[at])]
+    numeric = [names[at] for at in others if at not in stamps]
+    ratings = [*filter(known.is_rating_name, numeric)]
+    # Among nodes of one kind, a rating is often signed.
+    has_sides = bipartite or known.name_two_kinds(names[first], names[second])
+    if has_sides and len(ratings) == 1 and not named:
+        return [first, second, names.index(ratings[0])]
+    if weights and not numeric:
+        numeric = [names[at] for at in others]
+    weight = choose_weight(
+        names,
+        ratings + [x for x in numeric if x not in ratings],
+        (names[first], names[second]),
+        weights,
+    )
     return [first, second] if weight is None else [first, second, names.index(weight)]
+
+
+def _tells_when(sheet: Sheet, column: int) -> bool:
+    name = sheet.names[column] if sheet.names else ""
+    if known.is_stamp_name(name):
+        return True
+    may_be = known.is_time_name(name) or "time" in name.lower()
+    may_be = may_be if sheet.names else (column, sheet.width) == (2, 3)
+    return may_be and all(x[column:] and _UNIX_TIME.fullmatch(x[column]) for x in sheet.top)
 
 
 def _reads_by_position(sheet: Sheet, free: list[int], ends: tuple[int, int] | None) -> bool:
@@ -106,7 +138,7 @@ def choose_weight(
     return None
 
 
-def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool) -> EdgeList:
+def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool, weights: Weights) -> EdgeList:
     """Read the source, the target and any weight. A row with no parent names a root."""
     index: defaultdict[Any, int] = defaultdict(count().__next__)
     step, parts, values, done = len(picks), [], [], 0
@@ -123,7 +155,8 @@ def gather_edges(sheet: Sheet, picks: list[int], is_confirmed: bool) -> EdgeList
                     cells[at : at + step] = [cells[at + 1 - up]] * 2 + ["1"] * (step - 2)
         if step == 3:
             locate = lambda at, done=done: sheet.locate(done + at)  # noqa: E731
-            values.append(sheet.numbers.read(cells[2::3], locate, WEIGHT_ADVICE))
+            given = with_nans(cells[2::3]) if weights == "measured" else cells[2::3]
+            values.append(sheet.numbers.read(given, locate, WEIGHT_ADVICE))
             del cells[2::3]
         parts.append(np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
         done += len(cells) // 2

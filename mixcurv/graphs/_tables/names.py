@@ -53,6 +53,10 @@ _AXIS = re.compile(r"(?:pc|pca|pcoa|umap|tsne|mds|nmds|dim|axis|comp|component)\
 # What programs write where there is no value.
 MISSING = frozenset({"", "NA", "N/A", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N"})
 _TIME_NAMES = frozenset({"t", "time", "timestamp", "date", "year", "month", "day", "layer"})
+_STAMP = re.compile(
+    r"(?:.* )?(?:time ?stamp|date ?(?:time)?|unix ?time|ts|at|epoch)|year|month|day"
+)
+_RATING = re.compile(r"(?:.* )?ratings?|stars|plays|play ?count|listens|clicks|views|purchases")
 _NODE_STEMS = None, "node", "vertex", "id", "gene", "protein", "user"  # None for u, v and i, j
 _INDEX_NAMES = frozenset({"", "index", "unnamed0", "row", "rowid"})
 _NUMBERED = re.compile(r"(.*[^\W\d_].*?)([\W_]?\d+|[\W_][a-z]|(?<=[a-z])[A-Z])")
@@ -156,13 +160,17 @@ def is_text_name(name: str) -> bool:
 
 def is_strength_name(name: str) -> bool:
     """Say whether a larger weight of this name can only mean closer."""
-    return _plain(name).removeprefix("edge") in (
-        "strength",
-        "similarity",
-        "count",
-        "freq",
-        "frequency",
-    )
+    words = "strength", "similarity", "count", "freq", "frequency"
+    return _plain(name).removeprefix("edge") in words or is_rating_name(name)
+
+
+def is_rating_name(name: str) -> bool:
+    return _RATING.fullmatch(_words(name)) is not None
+
+
+def is_stamp_name(name: str) -> bool:
+    """Say whether a column tells when. One called time may tell how long."""
+    return _STAMP.fullmatch(_words(name)) is not None
 
 
 def is_relation_name(name: str) -> bool:

@@ -16,6 +16,7 @@ _NUMBER = re.compile(
     rf"[+-]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf|infinity|nan)|{_SPACED.pattern}", re.IGNORECASE
 )
 _WHOLE = re.compile(r"(?:0|-?[1-9]\d*)(?:[.,]0+)?|\d(?:\.\d+)?e\+\d\d")
+GAPS = MISSING | {"na", "n/a", "Null", "none", "NONE", "?", "-"}  # in place of a number
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -31,6 +32,10 @@ def is_zero(cell: str) -> bool:
         return abs(float(cell.replace(",", "."))) < 1e-7
     except ValueError:
         return False
+
+
+def with_nans(cells: list[Any]) -> list[Any]:
+    return ["nan" if isinstance(cell, str) and cell in GAPS else cell for cell in cells]
 
 
 def as_whole(cells: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from mixcurv._labels import as_label_list, column_values, table_columns
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs._tables.names import is_missing
-from mixcurv.graphs._tables.numbers import TRUTHS, NumberReader, brief, is_number
+from mixcurv.graphs._tables.numbers import GAPS, TRUTHS, NumberReader, brief, is_number, with_nans
 
 Columns: TypeAlias = Sequence[str | int] | None
 
@@ -34,12 +34,12 @@ def listed(names: Sequence[str]) -> str:
 
 
 def is_numeric(rows: Sequence[list[str]], column: int) -> bool:
-    filled = [cells[column] for cells in rows if column < len(cells) and cells[column]]
+    filled = [cells[column] for cells in rows if cells[column:] and cells[column] not in GAPS]
     return 2 * sum(map(is_number, filled)) > len(filled)
 
 
 def holds_truths(rows: Sequence[list[str]], column: int) -> bool:
-    filled = {cells[column].lower() for cells in rows if cells[column:]} - {"", "na"}
+    filled = {cells[column].lower() for cells in rows if cells[column:]} - GAPS
     return bool(filled) and filled <= TRUTHS.keys()
 
 
@@ -72,21 +72,20 @@ class Sheet:
         return [cells[at :: len(picks)] for at in range(len(picks))]
 
     def matrix(self, picks: Sequence[int], advice: str) -> FloatArray:
-        """Give these columns as numbers."""
+        """Give these columns as numbers, with NaN for the gaps."""
         parts, done = [], 0
         truths = [at for at, column in enumerate(picks) if holds_truths(self.top, column)]
         for cells in self.batches(picks):
             for at in truths:
                 own = slice(at, None, len(picks))
                 cells[own] = [TRUTHS.get(str(cell).lower(), cell) for cell in cells[own]]
-            parts.append(self.numbers.read(cells, self._cell_locator(picks, done), advice))
+            locate = self._cell_locator(picks, done)
+            try:
+                parts.append(self.numbers.read(cells, locate, advice))
+            except ValueError:  # gaps are rare, and slow to look for
+                parts.append(self.numbers.read(with_nans(cells), locate, advice))
             done += len(cells)
-        values = np.concatenate(parts)
-        if not np.isfinite(values).all():
-            bad = int(np.isfinite(values).argmin())
-            place = self._cell_locator(picks, 0)(bad)
-            raise ValueError(f"{place}: {values[bad]} is not a finite number; {advice}")
-        return values.reshape(-1, len(picks))
+        return np.concatenate(parts).reshape(-1, len(picks))
 
     def _cell_locator(self, picks: Sequence[int], done: int) -> Callable[[int], str]:
         def locate(cell: int) -> str:
@@ -165,7 +164,7 @@ class Frame(Sheet):
     def matrix(self, picks: Sequence[int], advice: str) -> FloatArray:
         arrays = [np.asarray(self.series[at]) for at in picks]
         for at, array in enumerate(arrays):
-            if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+            if array.dtype.kind not in "biuf":
                 arrays[at] = super().matrix([picks[at]], advice)[:, 0]
         return np.column_stack(arrays).astype(np.float64, copy=False)
 
