@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixcurv import Graph, as_graph, datasets
-from mixcurv.graphs._edges import WEIGHTS
+from mixcurv.graphs._edges import WEIGHTS, Weights
 from mixcurv.graphs._files.request import Reading
 from mixcurv.graphs._finish import Wishes, describe
 from mixcurv.graphs._hierarchy import Hierarchy
@@ -33,7 +33,7 @@ def _delimiter(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
-def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+def add_data_arguments(parser: argparse.ArgumentParser, is_fitted: bool = True) -> None:
     """Add DATA and the options for reading it, which `read_data` takes."""
     parser.add_argument("data", metavar="DATA", help="a file, or a data set's name such as karate")
     add = parser.add_argument_group("reading DATA").add_argument
@@ -46,8 +46,9 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--largest-component", action="store_true", help="keep the largest connected component")
     either = argparse.BooleanOptionalAction
     add("--bipartite", action=either, help="whether the two columns are two kinds of node")
-    add("--directed", action=either, help="whether edges point from the first to the second")
-    add("--features", metavar="FILE", help="a label and then numbers or text, for each node")
+    if is_fitted:
+        add("--directed", action=either, help="whether edges point from the first to the second")
+        add("--features", metavar="FILE", help="a label and then numbers or text, for each node")
     add("--format", choices=FORMATS, metavar="NAME", help=f"one of {', '.join(FORMATS)}")
     add(
         "--columns",
@@ -80,7 +81,7 @@ def read_data(
         name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name)) is not None
     }
     cells: Sequence[str] = ()
-    kinds = {name: getattr(arguments, name) for name in ("bipartite", "directed", "features")}
+    kinds = {name: getattr(arguments, name, None) for name in ("bipartite", "directed", "features")}
     if data in datasets.names() and not Path(data).is_file():
         if given:
             raise ValueError(
@@ -100,24 +101,25 @@ def read_data(
         graph, layout, *_ = read_hierarchy_file(data, arguments.arrows, **given)
         graph = describe(graph, arguments.features)
     else:
-        graph, layout, _, cells = read_file(
+        graph, layout, _, cells, weights = read_file(
             data, Wishes(weights, largest, **kinds), set_aside=set_aside, **given
         )
-    print(f"Read {data} ({layout}): {_size(graph)}", flush=True)
+    print(f"Read {data} ({layout}): {_size(graph, weights)}", flush=True)
     return Reading(graph, layout, set_aside=cells)
 
 
-def _size(graph: Graph) -> str:
+def _size(graph: Graph, weights: Weights) -> str:
     if isinstance(graph.source, Matrix):
         return f"distances between {graph.n_nodes:,} nodes"
-    size = f"{graph.n_nodes:,} nodes, {graph.source.describe()}"
-    size += ", with arrows" * (graph.arrows is not None and not isinstance(graph, Hierarchy))
-    size += ", with features" * (graph.features is not None)
+    size = f"{graph.n_nodes:,} nodes"
     if graph.has_declared_sides and (sides := graph.sides) is not None:
-        size += f", between sides of {(~sides).sum():,} and {sides.sum():,}"
-    if graph.adjacency is None or ((lengths := graph.adjacency.data) == 1).all():
-        return size
-    return f"{size} of length {lengths.min():.3g} to {lengths.max():.3g}"
+        size += f" on two sides ({(~sides).sum():,} and {sides.sum():,})"
+    size += f", {graph.source.describe()}"
+    if graph.adjacency is not None and ((lengths := graph.adjacency.data) != 1).any():
+        kind, values = ("strength", 1 / lengths) if weights == "strength" else ("length", lengths)
+        size += f" of {kind} {values.min():.3g} to {values.max():.3g}"
+    size += ", with arrows" * (graph.arrows is not None and not isinstance(graph, Hierarchy))
+    return size + ", with features" * (graph.features is not None)
 
 
 def quoted(word: str) -> str:

@@ -39,7 +39,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="K",
         help="use each node's K nearest in place of its edges (default for a distance matrix: 10)",
     )
-    add_data_arguments(parser)
+    add_data_arguments(parser, is_fitted=False)
     add_compute_arguments(parser)
     parser.set_defaults(run=run)
 

@@ -3,6 +3,8 @@
 import argparse
 import tempfile
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,8 @@ import mixcurv as mc
 from mixcurv._archive import KeptElsewhereError, check_writable, replace_atomically, spare_name
 from mixcurv._checks import warn
 from mixcurv._kernels.backend import select_backend
-from mixcurv._tables import COMPRESSORS
+from mixcurv._tables import COMPRESSORS, write_csv
+from mixcurv._types import FilePath
 from mixcurv.cli._colors import as_values, color_column, read_colors
 from mixcurv.cli._options import (
     add_arrows_argument,
@@ -70,17 +73,21 @@ def run(arguments: argparse.Namespace) -> None:
     _check_signature(arguments)
     _check_outputs(arguments)
     kind = OBJECTIVES[arguments.objective].data if arguments.objective else mc.Graph
-    graph, _, _, cells = read_data(arguments, kind, column := color_column(arguments))
+    reading = read_data(arguments, kind, column := color_column(arguments))
+    graph, cells = reading.graph, reading.set_aside
     if column is not None and not cells:
         raise ValueError(
             f"--color {column} is no file, and only --format features has such columns"
         )
     color = as_values(list(cells)) if cells else arguments.color and read_colors(arguments, graph)
+    is_chosen = arguments.objective or arguments.signature or arguments.dim
+    if arguments.plot and isinstance(graph.source, Rows) and not is_chosen:
+        warn("the picture will have a panel for each factor; for one map, pass --objective map")
     compute = {name: getattr(arguments, name) for name in ("seed", "device", "threads")}
     fitting = {name: getattr(arguments, name) for name in ("objective", "steps", "checkpoint")}
     embedding = mc.embed(graph, arguments.signature, dim=arguments.dim, **fitting, **compute)
     if arguments.output:  # at once, so that nothing which follows can lose the fit
-        _save(embedding, arguments.output)
+        _save(embedding, arguments.output, arguments.objective == "map")
     print(embedding.space)
     backend = select_backend(arguments.device, arguments.threads)
     print(embedding.model.scores(embedding, graph, backend), flush=True)
@@ -90,8 +97,15 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Wrote {' and '.join(written)}")
 
 
-def _save(embedding: mc.Embedding, path: str) -> None:
-    write = embedding.to_csv if _is_table(path) else embedding.save
+def _save_map(embedding: mc.Embedding, path: FilePath) -> None:
+    (columns, rows), places = embedding.csv_rows(), mc.plot.coordinates(embedding).tolist()
+    write_csv(path, [*columns, "x", "y"], (a + b for a, b in zip(rows, places, strict=True)))
+
+
+def _save(embedding: mc.Embedding, path: str, is_map: bool) -> None:
+    write: Callable[[FilePath], None] = embedding.to_csv if _is_table(path) else embedding.save
+    if _is_table(path) and is_map and [x.dim for x in embedding.space.factors] == [2]:
+        write = partial(_save_map, embedding)
     try:
         write(path)
     except (BrokenPipeError, KeptElsewhereError):

@@ -15,8 +15,11 @@ from mixcurv.cli._options import (
     add_arrows_argument,
     add_compute_arguments,
     add_data_arguments,
+    quoted,
     read_data,
 )
+from mixcurv.graphs._descriptions import titles_of
+from mixcurv.graphs._files.features import read_descriptions
 from mixcurv.graphs._graph import Graph, require_edges
 from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.statistics._links import links_of, spare_edges
@@ -24,6 +27,7 @@ from mixcurv.statistics._trial import try_fit
 
 _SET_ASIDE = 0.1
 Pairs = list[tuple[Label, Label, float]]
+Titles = dict[Label, str]
 
 
 def add_parser(subparsers: Any) -> None:
@@ -38,7 +42,7 @@ def add_parser(subparsers: Any) -> None:
     add = parser.add_argument
     add("--top", type=int, default=20, metavar="N", help="how many pairs (default: 20)")
     only = parser.add_mutually_exclusive_group().add_argument
-    only("--source", metavar="LABEL", help="only this node's pairs")
+    only("--source", metavar="LABEL", help="only this node's pairs: a label, SIDE:LABEL or a title")
     only("--each", action="store_true", help="that many for each node, or each of the first side")
     only("--doubtful", action="store_true", help="list the least supported edges instead")
     add("--hierarchy", action="store_true", help="read a table as children and their parents")
@@ -58,7 +62,8 @@ def run(arguments: argparse.Namespace) -> None:
             raise ValueError(f"--output would overwrite {name}: both are {output}")
     graph = read_data(arguments, Hierarchy if arguments.hierarchy else Graph).graph
     require_edges(graph, "links")
-    source = None if arguments.source is None else _find(graph, arguments.source)
+    titles = _titles(graph, arguments.features)
+    source = None if arguments.source is None else _find(graph, titles, arguments.source)
     names = "signature", "dim", "seed", "device", "threads"
     options: dict[str, Any] = {name: getattr(arguments, name) for name in names}
     if not isinstance(graph, Hierarchy):
@@ -72,40 +77,53 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         found = stats.predict_links(embedding, graph, top, source=source)
     if not isinstance(graph, Hierarchy):
-        _report_pairs(found, arguments.doubtful, output)
+        _report_pairs(found, titles, arguments.doubtful, output)
     elif arguments.doubtful or arguments.each or source is not None:
-        _report_parents(graph, {"doubtful" if arguments.doubtful else "missing": found}, output)
+        _report_parents(titles, {"doubtful" if arguments.doubtful else "missing": found}, output)
     else:
         doubtful = stats.doubtful_links(embedding, graph, top)
-        _report_parents(graph, {"missing": found, "doubtful": doubtful}, output)
+        _report_parents(titles, {"missing": found, "doubtful": doubtful}, output)
     if output:
         print(f"Wrote {output}")
 
 
-def _report_pairs(found: Pairs, is_doubtful: bool, output: str | None) -> None:
+def _titles(graph: Graph, features: str | None) -> Titles:
+    if isinstance(graph, Hierarchy) and graph.names:
+        return dict(zip(graph.labels, graph.names, strict=True))
+    return titles_of(graph, read_descriptions(features, graph)) if features else {}
+
+
+def _report_pairs(found: Pairs, titles: Titles, is_doubtful: bool, output: str | None) -> None:
+    if not output:
+        for a, b, x in found:
+            score = x if is_doubtful else expit(x)
+            print(f"{score:.3f}", _shown(a, titles), _shown(b, titles), sep="\t")
+        return
+    columns = ["source", "target", *(["support"] if is_doubtful else ["log_odds", "probability"])]
     rows = [[_own(a), _own(b), x, *[float(expit(x))] * (not is_doubtful)] for a, b, x in found]
-    if output:
-        scores = ["support"] if is_doubtful else ["log_odds", "probability"]
-        write_csv(output, ["source", "target", *scores], rows)
-    else:
-        for a, b, *_, score in rows:
-            print(f"{score:.3f}\t{printable(a)}\t{printable(b)}")
+    if titles:
+        columns += ["source_name", "target_name"]
+        for row, (a, b, _) in zip(rows, found, strict=True):
+            row += [titles.get(a, ""), titles.get(b, "")]
+    write_csv(output, columns, rows)
 
 
-def _report_parents(terms: Hierarchy, lists: dict[str, Pairs], output: str | None) -> None:
-    names = dict(zip(terms.labels, terms.names or [""] * terms.n_nodes, strict=True))
+def _report_parents(titles: Titles, lists: dict[str, Pairs], output: str | None) -> None:
     if output:
         write_csv(
             output,
             ["link", "child", "parent", "score", "child_name", "parent_name"],
-            [[kind, a, b, x, names[a], names[b]] for kind in lists for a, b, x in lists[kind]],
+            [
+                [kind, a, b, x, titles.get(a, ""), titles.get(b, "")]
+                for kind in lists
+                for a, b, x in lists[kind]
+            ],
         )
         return
     for kind, found in lists.items():
         print(f"{kind.capitalize()} links, as score, child and parent:")
-        for *ends, score in found:
-            shown = (printable(f"{names[x]} ({x})" if names[x] else x) for x in ends)
-            print(f"{score:.2f}", *shown, sep="\t")
+        for a, b, score in found:
+            print(f"{score:.2f}", _shown(a, titles), _shown(b, titles), sep="\t")
 
 
 def _own(label: Label) -> Label:
@@ -113,14 +131,24 @@ def _own(label: Label) -> Label:
     return label[1] if isinstance(label, tuple) else label
 
 
-def _find(graph: mc.Graph, text: str) -> Label:
-    """Where both sides have this label, it is the first side's."""
-    for label in graph.labels:
-        if str(_own(label)) == text:
-            return label
-    if isinstance(graph, Hierarchy) and text in (names := graph.names or []):
-        return graph.labels[names.index(text)]
-    raise ValueError(f"no node has the label {text!r}")
+def _shown(label: Label, titles: Titles) -> str:
+    return printable(f"{titles[label]} ({_own(label)})" if titles.get(label) else _own(label))
+
+
+def _spelt(label: Label) -> str:
+    return ":".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def _find(graph: Graph, titles: Titles, text: str) -> Label:
+    """Find a node by its label, with or without its side, or else by its title."""
+    found = [label for label in graph.labels if text in (str(_own(label)), _spelt(label))]
+    found = found or [label for label, title in titles.items() if title == text]
+    if not found:
+        raise ValueError(f"no node has the label {text!r}")
+    if found[1:]:
+        others = " or ".join(f"--source {quoted(_spelt(label))}" for label in found[1:4])
+        warn(f"--source {quoted(text)} was taken as {_spelt(found[0])}; you may mean {others}")
+    return found[0]
 
 
 def _report_trial(graph: mc.Graph, options: dict[str, Any]) -> None:

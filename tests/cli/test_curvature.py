@@ -87,3 +87,9 @@ def test_a_sample_that_cannot_be_fitted_still_leaves_the_measurements(report, mo
     lines = report("cycle")
     assert "estimate" in lines
     assert lines["verdict"].startswith("none, ")
+
+
+@pytest.mark.parametrize("option", ["--directed", "--features=a.csv"])
+def test_options_for_fits_are_refused(option):
+    with pytest.raises(SystemExit, match="2"):
+        main(["curvature", "karate", option])

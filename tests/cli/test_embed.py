@@ -51,7 +51,7 @@ def test_a_file_is_described_in_one_line_and_gives_a_table_and_a_picture(run, tm
     assert (status, err) == (0, [])
     assert out[0] == (
         "Read ring.csv (an edge list; source: 'From'; target: 'To'; weight: 'Weight'): "
-        "4 nodes, 4 edges of length 0.25 to 1"
+        "4 nodes, 4 edges of strength 1 to 4"
     )
     rows = list(csv.reader((tmp_path / "r.CSV").read_text("utf-8-sig").splitlines()))
     assert [row[0] for row in rows[1:]] == list("abcd")
@@ -208,3 +208,15 @@ with event.install_recorder("numba:compile") as compiled:
     out = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert out.startswith("usage: mixcurv")
     assert out.endswith("\n0 0 []\n")
+
+
+def test_a_map_has_its_drawn_places_and_other_pictures_of_rows_suggest_one(run, tmp_path):
+    np.savetxt(tmp_path / "rows.csv", np.random.default_rng(0).normal(size=(30, 3)), delimiter=",")
+    line = "rows.csv --format features --steps 40"
+    for name in "m.csv", "m.npz":
+        assert run(f"{line} --objective map --output {name}")[0] == 0
+    header, *rows = csv.reader((tmp_path / "m.csv").read_text("utf-8").splitlines())
+    assert header[-2:] == ["x", "y"]
+    drawn = mc.plot.coordinates(mc.load("m.npz"))
+    np.testing.assert_allclose(np.array(rows, float)[:, -2:], drawn)
+    assert "--objective map" in run(f"{line} --plot p.html")[2][0]
