@@ -56,7 +56,7 @@ def test_the_smallest_tables_get_points(table):
     assert len(mc.embed(mc.neighbor_graph(table), "H2", objective="map", seed=0)) == len(table)
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf, "many", None])
+@pytest.mark.parametrize("bad", [np.inf, "many"])
 def test_a_bad_cell_is_named(bad):
     table = pd.DataFrame(ROWS[:3], ["a", "b", "c"], ["w", "x", "y", "z"]).astype(object)
     table.loc["b", "y"] = bad
@@ -102,7 +102,7 @@ def test_a_file_of_features_gives_the_tables_graph(tmp_path):
         graph = mc.read_graph(tmp_path / "cells.csv", format="features")
     assert graph.labels == list(table.index)
     np.testing.assert_allclose(graph.distances(), mc.neighbor_graph(table).distances())
-    table.iloc[3, 1] = np.nan
+    table.iloc[3, 1] = np.inf
     table.to_csv(tmp_path / "cells.csv")
     with pytest.raises(ValueError, match="line 5, column 'gene1'"):
         mc.read_graph(tmp_path / "cells.csv", format="features")

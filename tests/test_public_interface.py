@@ -19,7 +19,7 @@ PROMISES = Path(__file__).with_name("public_interface.txt")
 CONSTRUCTED_BY_USERS = {"Embedder", "Space", "Embedding", "Corpus"}
 PROTOCOLS = {"__len__", "__iter__", "__contains__", "__getitem__"}
 # Shared among the package's own modules. Methods say so in their docstrings.
-INTERNAL = {"index", "model", "source"}
+INTERNAL = {"has_declared_sides", "index", "model", "names", "source"}
 # Attributes that are set in __init__ show only on an instance.
 INSTANCES = {
     "Embedding": lambda: mc.Embedding(mc.Space("E1"), [[0]]),

@@ -115,7 +115,7 @@ def known_rows(graph: Graph, init: Embedding) -> IntArray:
     if rows.max() < 0:
         raise ValueError(
             f"the embedding and the data have no label in common: they begin with "
-            f"{init.labels[:3]} and {graph.labels[:3]}"
+            f"{init.labels[:3]} and {graph.labels[:3]}; pass the whole graph, read as the first was"
         )
     return rows
 
