@@ -15,6 +15,7 @@ from mixcurv.optimize._driver import fit
 from mixcurv.optimize._job import prepare
 from mixcurv.optimize._targets import require_fit_memory
 from mixcurv.optimize.objectives import OBJECTIVES, ObjectiveName, for_growth
+from mixcurv.optimize.objectives.links import LinkOdds
 
 _STEPS = 1000  # fewer than a fit's, since the old points already give the shape
 
@@ -75,6 +76,8 @@ def add_nodes(
         steps=_STEPS if steps is None else steps, init=embedding, holds_init=True,
     )  # fmt: skip
     require_fit_memory(len(job.labels), embedding.space.ambient_dim)
+    if isinstance(job.objective, LinkOdds):
+        job.objective.new_nodes = np.flatnonzero(np.asarray(job.known) < 0)
     rng = np.random.default_rng([job.seed, 4])
     start = job.objective.start_new_nodes(job.targets, lambda: job.warm_start(embedding, rng))
     last = fit(job.targets, job.begin(start), description="Adding nodes", progress=progress)

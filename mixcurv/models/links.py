@@ -1,16 +1,18 @@
 """Points and biases that give the log-odds of an edge."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from mixcurv._checks import as_floats
 from mixcurv._kernels.backend import Backend
 from mixcurv._result import Result
-from mixcurv._types import FloatArray, IntArray
+from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.graphs import Graph
+from mixcurv.graphs._sources.features import squared_norms
 from mixcurv.models.base import Model
 
 _SCORED_PAIRS, _BLOCK_ENTRIES = 2**22, 2**21
@@ -53,16 +55,33 @@ class Biases(Model):
     name = column = "bias"
     keeps_distances = False
 
-    square_fields = ("corrections",)
+    square_fields = "corrections", "look_alikes"
 
     steepness: float = 1.0
     sides: Any = None  # two nodes of one side are never linked
     sending: Any = None  # of a
     receiving: Any = None  # of b
     features: Any = None  # the product of their rows
-    emphasis: Any = None  # a's multiple of that product
-    corrections: Any = None  # sparse, and only where links have a direction
+    corrections: Any = None  # sparse
     is_hierarchy: bool = False
+    is_directed: bool = False
+    # From these two, the terms are made anew when the graph grows.
+    worths: Any = None
+    look_alikes: Any = None
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any], count: int) -> Self:
+        key = f"{cls.name}.worths"  # which alone have no row for each node
+        model = super().from_arrays({name: arrays[name] for name in arrays if name != key}, count)
+        return replace(model, worths=as_floats(key, arrays[key])) if key in arrays else model
+
+    def extended(self, new: Model, count: int) -> Self:
+        return replace(Model.extended(replace(self, worths=None), new, count), worths=self.worths)
+
+    @property
+    def is_added(self) -> BoolArray:
+        """Which nodes have only the zeros that `extended` gave them, and no terms yet."""
+        return (self.sending == 0) & (self.receiving == 0)
 
     def _own(self, rows: IntArray, offsets: Any) -> FloatArray:
         return self.values[rows] + (0 if offsets is None else offsets[rows])
@@ -74,9 +93,7 @@ class Biases(Model):
             self._own(a, self.sending) + self._own(b, self.receiving) - self.steepness * distances
         )
         if self.features is not None:
-            odds += products(self.features, a, b) * (
-                1 if self.emphasis is None else self.emphasis[a]
-            )
+            odds += products(self.features, a, b)
         if self.corrections is not None and len(a):
             odds += self.corrections[a, b]
         return (
@@ -96,8 +113,7 @@ class Biases(Model):
             odds += self._own(a, self.sending)[:, None]
             if others is not None:
                 likeness = features[a] @ others
-                likeness = likeness.toarray() if issparse(likeness) else likeness
-                odds += likeness * (1 if self.emphasis is None else self.emphasis[a, None])
+                odds += likeness.toarray() if issparse(likeness) else likeness
             if corrections is not None:
                 cells = corrections[a].tocoo()
                 odds[cells.coords] += cells.data
@@ -108,15 +124,19 @@ class Biases(Model):
         return score
 
     def check_data(self, graph: Graph) -> None:
-        if self.corrections is not None and graph.arrows is None:
+        if (self.is_directed or self.is_hierarchy) and graph.arrows is None:
             raise ValueError(
                 "the fit had arrows, and the data has none; read it with directed=True"
             )
 
-    def reaches(self) -> FloatArray:
-        """Give the most that each node adds by itself to the log-odds of a pair."""
+    def reaches(self) -> tuple[FloatArray, FloatArray]:
+        """Give the most that each node adds to a pair's log-odds, as its first and its second."""
         rows = np.arange(len(self.values))
-        return np.maximum(self._own(rows, self.sending), self._own(rows, self.receiving))
+        sending, receiving = self._own(rows, self.sending), self._own(rows, self.receiving)
+        if self.features is not None:
+            norms = np.sqrt(squared_norms(self.features)) * (1 + 1e-5)
+            sending += norms * norms.max()
+        return sending, receiving
 
     def scores(self, result: Result, graph: Graph, backend: Backend) -> FittedLinkScores:
         links = graph.adjacency if graph.arrows is None else graph.arrows

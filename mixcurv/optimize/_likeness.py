@@ -1,12 +1,12 @@
-"""Ties between nodes whose features are alike, which a fit takes beside the real edges."""
+"""Nodes whose features are alike, and ties between them, which a fit takes beside the edges."""
 
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, issparse, vstack
 
 from mixcurv._blas import one_blas_thread
-from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.backend import Backend, spans
 from mixcurv._types import FloatArray, IntArray
 from mixcurv.graphs import Graph
 from mixcurv.graphs._row_search import RowSearch
@@ -18,6 +18,31 @@ _NEAREST, _STRENGTH = 15, 0.3  # of a real edge
 _TOPICS = 32
 _SAMPLE = 20_000
 _LEAST_TRUST, _TRUSTED_AUC = 0.02, 0.8
+_LOOK_ALIKES = 20
+_KEY_COLUMNS, _KEY_ROWS, _TRIED = 32, 128, 2  # the last is for each look-alike that is kept
+_BLOCK_ENTRIES, _EXACT_PAIRS = 2**22, 2**25
+
+
+def strongest(table: csr_array, k: int) -> csr_array:
+    """Keep the ``k`` largest of each row's stored numbers."""
+    sizes, is_kept = np.diff(table.indptr), np.ones(table.nnz, bool)
+    long = np.flatnonzero(sizes > k)
+    grades = np.ceil(2 * np.log2(sizes[long]))  # rows of about one length are padded to a block
+    for rows in (long[grades == grade] for grade in np.unique(grades)):
+        steps = np.arange(sizes[rows].max())
+        places, is_real = table.indptr[rows, None] + steps, steps < sizes[rows, None]
+        values = np.where(is_real, -table.data.take(places, mode="clip"), np.nan)  # sorts last
+        is_kept[places[is_real]] = False
+        is_kept[np.take_along_axis(places, np.argpartition(values, k - 1)[:, :k], 1)] = True
+    offsets = np.r_[0, np.minimum(sizes, k).cumsum()].astype(table.indptr.dtype)
+    return csr_array((table.data[is_kept], table.indices[is_kept], offsets), table.shape)
+
+
+def strongest_products(left: csr_array, right: csr_array, k: int) -> csr_array:
+    """Give the `strongest` of a product that may be too large to hold."""
+    work = np.cumsum((left != 0) @ np.diff(right.indptr).astype(np.int64)) // _BLOCK_ENTRIES
+    blocks = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1)
+    return vstack([strongest(left[rows] @ right, k) for rows in blocks], "csr")
 
 
 def most_alike(
@@ -31,7 +56,47 @@ def most_alike(
     return tails[kept], heads[kept], cosines[kept]
 
 
-def sample_cosines(graph: Graph, steps: int) -> tuple[FloatArray, FloatArray]:
+def _described_sides(graph: Graph) -> list[IntArray]:
+    is_described = squared_norms(graph.features) > 0
+    sides = np.zeros(graph.n_nodes, bool) if graph.sides is None else graph.sides
+    return [np.flatnonzero(is_described & (sides == side)) for side in (False, True)]
+
+
+def _candidates(backend: Backend, asked: Any, table: Any, k: int) -> tuple[Any, Any]:
+    """Give pairs of rows, among which are most of each asked one's ``k`` likest."""
+    count = table.shape[0]
+    if asked.shape[0] * count <= _EXACT_PAIRS:
+        found, others = [], table.T.tocsr() if issparse(table) else table.T
+        for part in spans(asked.shape[0], _BLOCK_ENTRIES // count):
+            with one_blas_thread():
+                cosines = asked[part] @ others
+            cosines = cosines.toarray() if issparse(cosines) else cosines
+            found.append(np.argpartition(-cosines, k - 1)[:, :k].copy())
+        near: IntArray = np.vstack(found)
+    elif issparse(table):  # rows that are alike mostly share one of their heaviest columns
+        keys = strongest(table.T.tocsr(), _KEY_ROWS)
+        return strongest_products(strongest(asked, _KEY_COLUMNS), keys, _TRIED * k).tocoo().coords
+    else:
+        search = RowSearch(backend, Features(table.astype(np.float64), "cosine"), k, 0)
+        near = search.nearest(asked.astype(np.float64))[0]
+    return np.arange(len(near)).repeat(k), near.ravel()
+
+
+def look_alikes(backend: Backend, graph: Graph, nodes: IntArray, known: Any = None) -> csr_array:
+    """Give these nodes' cosines with the likest of their side, and bring known ones up to date."""
+    found = csr_array((graph.n_nodes, graph.n_nodes), dtype=np.float32)
+    for rows in _described_sides(graph):
+        if len(asked := np.intersect1d(rows, nodes)):
+            k = min(_LOOK_ALIKES + 1, len(rows))
+            a, b = _candidates(backend, graph.features[asked], graph.features[rows], k)
+            cosines = products(graph.features, a := asked[a], b := rows[b]).astype(np.float32)
+            kept = (a != b) & (cosines > 1e-6)
+            found += csr_array((cosines[kept], (a[kept], b[kept])), found.shape)
+    found = found.maximum(found.T)
+    return strongest(found if known is None else found.maximum(known), _LOOK_ALIKES)
+
+
+def _sample_cosines(graph: Graph, steps: int) -> tuple[FloatArray, FloatArray]:
     """Give the cosines of pairs that a walk of so many steps joins, and of shuffled ones."""
     rng, is_described = np.random.default_rng(0), squared_norms(graph.features) > 0
     ends = starts = rng.choice(graph.adjacency.indices, _SAMPLE)
@@ -47,7 +112,7 @@ def sample_cosines(graph: Graph, steps: int) -> tuple[FloatArray, FloatArray]:
 
 def _trust(graph: Graph) -> float:
     """Say, from 0 to 1, how much more alike linked nodes are than others."""
-    linked, others = sample_cosines(graph, 1 if graph.sides is None else 2)
+    linked, others = _sample_cosines(graph, 1 if graph.sides is None else 2)
     if not (len(linked) and len(others)):
         return 1.0
     others = np.sort(others)
@@ -73,16 +138,24 @@ def _topics(graph: Graph, trust: float) -> Any:
     return normalize(table)
 
 
-def likeness_ties(backend: Backend, graph: Graph) -> csr_array:
-    """Give symmetric strengths. A node without edges has no other guide, so its own are full."""
+def likeness_ties(backend: Backend, graph: Graph, new: IntArray | None = None) -> csr_array:
+    """Give symmetric strengths: of all nodes, or of a few new ones, which need no topics.
+
+    A node without edges has no other guide, so its own are full.
+    """
     trust, count = _trust(graph), graph.n_nodes
-    topics, is_described = _topics(graph, trust), squared_norms(graph.features) > 0
-    sides = np.zeros(count, bool) if graph.sides is None else graph.sides
+    topics = _topics(graph, trust) if new is None else None
+    alike = None if new is None else look_alikes(backend, graph, new)
     ties = csr_array((count, count))
-    for rows in (np.flatnonzero(is_described & (sides == side)) for side in (False, True)):
+    for rows in _described_sides(graph):
         if len(rows) > 1:
             k = min(_NEAREST, 1 + len(rows) // _NEAREST)
-            tails, heads, _ = most_alike(backend, topics, rows, k)
+            if new is None or alike is None:
+                tails, heads, _ = most_alike(backend, topics, rows, k)
+            else:
+                own = np.intersect1d(rows, new)
+                tails, heads = strongest(alike[own], k).tocoo().coords
+                tails = own[tails]
             strengths = np.where(np.diff(graph.adjacency.indptr)[tails], trust, 1) * _STRENGTH
             ties += csr_array((strengths, (tails, heads)), ties.shape)
     return ties.maximum(ties.T)

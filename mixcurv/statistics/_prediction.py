@@ -18,8 +18,9 @@ def link_scores(result: ResultLike, pairs: Iterable[tuple[Label, Label]]) -> Flo
     """Score each pair of labels; larger is likelier to be an edge.
 
     After a ``"links"`` fit the score is the log-odds, ``bias[a] + bias[b] − distance(a, b)``.
-    Arrows and features add terms of their own, and two nodes of one side get −inf. After any
-    other fit the score is minus the distance.
+    With arrows or features it also weighs paths and look-alikes, and is the log-odds that the pair
+    is a missing link. Two nodes of one side get −inf. After any other fit the score is minus the
+    distance.
 
     Examples
     --------

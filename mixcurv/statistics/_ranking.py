@@ -21,6 +21,7 @@ from mixcurv.graphs._sources.edges import pattern
 from mixcurv.models import Biases
 
 _BLOCK_PAIRS, _TILE, _FEWEST_ROWS = 2**22, 1024, 16
+_LONE_COST = 16  # of scoring a pair by itself, beside its cost in a table
 
 
 def link_model(result: Result) -> Biases:
@@ -107,41 +108,58 @@ class Ranking:
 
     def best_of_all(self, k: int) -> tuple[IntArray, IntArray, FloatArray]:
         """Hubs come first, so that the bar is soon high and most later pairs need no measuring."""
-        points, model, count = self.points, self.model, self.graph.n_nodes
-        reaches = model.reaches()[self.rows]
-        nodes = np.argsort(-reaches, kind="stable")
-        leaders, shadows = Leaders(k, count), None
-        if model.corrections is not None:  # no bound holds for these
-            a, b = model.corrections[self.rows][:, self.rows].tocoo().coords
-            self._offer(leaders, a, b)
-        if isinstance(points, Embedding) and points.metric != "min" and model.features is None:
-            shadows = model.steepness * _shadows(points, self.rows[nodes])
-        start = 0
-        while start < count and shadows is not None:
-            size = _TILE // 2 if leaders.bar > -np.inf else 1 + _BLOCK_PAIRS // 16 // count
-            part = slice(start, min(start + size, count))
-            a, b = _within_reach(shadows, reaches[nodes] - max(leaders.bar, -1e30) / 2, part)
-            if len(a) > max(_BLOCK_PAIRS // 2, count):  # so curved that shadows tell little
-                break
-            a, b, start = nodes[a[a < b]], nodes[b[a < b]], part.stop
-            self._offer(leaders, *((np.r_[a, b], np.r_[b, a]) if self.is_directed else (a, b)))
-        rest = nodes[start:]
+        points, model, leaders = self.points, self.model, Leaders(k, self.graph.n_nodes)
+        sending, receiving = (x[self.rows] for x in model.reaches())
+        if model.corrections is not None:
+            cells = model.corrections[self.rows][:, self.rows].tocoo()
+            ceilings = sending[cells.row] + receiving[cells.col] + cells.data
+            order = np.argsort(-ceilings)
+            for some in (order[x] for x in spans(len(order), _BLOCK_PAIRS // 64)):
+                self._offer(leaders, cells.row[some], cells.col[some], ceilings[some])
+        shadows = np.zeros((self.graph.n_nodes, 1))
+        if isinstance(points, Embedding) and points.metric != "min":
+            shadows = model.steepness * _shadows(points, self.rows)
+        firsts, seconds = (np.argsort(-x, kind="stable") for x in (sending, receiving))
+        is_triangle = not (self.is_directed or self.has_sides)  # so earlier nodes are done with
         for side in [False, True][: 1 + (self.has_sides and self.is_directed)]:
-            sources = rest[self.sides[rest] == side]
-            partners = rest[self.sides[rest] != side] if self.has_sides else rest
-            table = self.tables(partners)
-            for part in spans(len(sources), _BLOCK_PAIRS // max(len(partners), 1)):
-                leaders.add_table(sources[part], partners, table(sources[part]), self._oriented)
+            sources = firsts[self.sides[firsts] == side]
+            partners = seconds[self.sides[seconds] != side] if self.has_sides else seconds
+            is_left, start, table = np.ones(len(sending), bool), 0, None
+            while start < len(sources) and len(partners):
+                most = max(_BLOCK_PAIRS // len(partners), 1)  # rows of a table
+                size = _TILE // 2 if leaders.bar > -np.inf else 1 + most // 16
+                block, start = sources[start : start + size], start + size
+                bar, least = max(leaders.bar, -1e30), sending[block[-1]]
+                near = partners[is_left[partners] & (receiving[partners] + sending[block[0]] > bar)]
+                is_left[block] = not is_triangle
+                if not len(near):
+                    break
+                found = _within_reach(
+                    np.c_[shadows[block], sending[block] - least],
+                    np.c_[shadows[near], np.maximum(receiving[near] + least - bar, 0)],
+                    min(len(block) * len(partners) // _LONE_COST, _BLOCK_PAIRS),
+                )
+                if found is not None:
+                    a, b = block[found[0]], near[found[1]]
+                    self._offer(leaders, a, b, sending[a] + receiving[b])
+                    continue
+                table = table or self.tables(partners)
+                for part in spans(len(block), most):
+                    leaders.add_table(block[part], partners, table(block[part]), self._oriented)
         return leaders.a, leaders.b, leaders.scores
 
     def _oriented(self, a: IntArray, b: IntArray) -> tuple[IntArray, IntArray]:
         is_turned = (self.sides[a] if self.has_sides else a > b) & (not self.is_directed)
         return np.where(is_turned, b, a), np.where(is_turned, a, b)
 
-    def _offer(self, leaders: "Leaders", a: IntArray, b: IntArray) -> None:
-        is_open = self._is_open(a, b)
-        a, b = self._oriented(a[is_open], b[is_open])
-        leaders.add(a, b, self.scores(a, b))
+    def _offer(self, leaders: "Leaders", a: IntArray, b: IntArray, ceilings: FloatArray) -> None:
+        """Ceilings are the most that the pairs could score at distance 0. Cheap tests go first."""
+        kept = np.flatnonzero(ceilings > leaders.bar)
+        kept = kept[self._is_open(a[kept], b[kept])]
+        apart = self.distances(a[kept], b[kept])
+        is_near = ceilings[kept] - self.model.steepness * apart > leaders.bar
+        a, b = self._oriented(a[kept[is_near]], b[kept[is_near]])
+        leaders.add(a, b, self.model.pair_scores(self.rows[a], self.rows[b], apart[is_near]))
 
 
 class Leaders:
@@ -183,20 +201,21 @@ def _shadows(emb: Embedding, rows: IntArray) -> FloatArray:
     return np.hstack(parts)
 
 
-def _within_reach(shadows: FloatArray, reaches: FloatArray, part: slice) -> tuple[Any, Any]:
-    """Find the part's pairs with later rows whose shadows are within the sum of their reaches."""
-    lifted = np.c_[shadows[part.start :], np.maximum(reaches[part.start :], 0)]
-    lifted /= abs(lifted).max() or 1
+def _within_reach(firsts: FloatArray, seconds: FloatArray, most: int) -> tuple[Any, Any] | None:
+    """Find the pairs of balls that meet, unless there are too many. Radii are the last column."""
+    scale = max(abs(firsts).max(), abs(seconds).max()) or 1
+    balls = firsts / scale, seconds / scale
     # One product gives (r + r′)² − |x − x′|², with room for float32's rounding.
-    own = 2 * lifted[:, -1] ** 2 - (1 - 1e-4) * np.einsum("ni,ni->n", lifted, lifted)
-    size, ones = part.stop - part.start, np.ones(len(own))
-    left = np.c_[2 * lifted[:size], own[:size], ones[:size]].astype(np.float32)
-    right = np.c_[lifted, ones, own].astype(np.float32)
+    own = [2 * x[:, -1] ** 2 - (1 - 1e-4) * np.einsum("ni,ni->n", x, x) for x in balls]
+    left = np.c_[2 * balls[0], own[0], np.ones(len(firsts))].astype(np.float32)
+    right = np.c_[balls[1], np.ones(len(seconds)), own[1]].astype(np.float32)
     found = []
     for tile in spans(len(right), _TILE):
         gaps = right[tile] @ left.T
         later = np.flatnonzero(gaps.max(axis=1) >= 0)
-        seconds, firsts = (gaps[later] >= 0).nonzero()
-        found.append((firsts, later[seconds] + tile.start))
-    firsts, seconds = map(np.concatenate, zip(*found, strict=True))
-    return firsts + part.start, seconds + part.start
+        b, a = (gaps[later] >= 0).nonzero()
+        found.append((a, later[b] + tile.start))
+        if (most := most - len(a)) < 0:
+            return None
+    a, b = map(np.concatenate, zip(*found, strict=True))
+    return a, b

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array, issparse
 
 from mixcurv._blas import one_blas_thread
 from mixcurv._embedding import Embedding
-from mixcurv._kernels.backend import Backend
+from mixcurv._kernels.backend import Backend, select_backend
 from mixcurv._kernels.losses import Links
 from mixcurv._kernels.manifold import FLAT
 from mixcurv._types import BoolArray, FloatArray, IntArray
@@ -22,10 +22,11 @@ from mixcurv.graphs._hierarchy import Hierarchy
 from mixcurv.graphs._sources import Edges
 from mixcurv.models import Biases, Model
 from mixcurv.models.links import log_loss, sampled_odds
-from mixcurv.optimize._coordinates import lengths, to_positions
+from mixcurv.optimize._coordinates import default_radii, lengths, to_positions
+from mixcurv.optimize._driver import fit
 from mixcurv.optimize._init import at_origin, displaced
-from mixcurv.optimize._likeness import likeness_ties
-from mixcurv.optimize._link_terms import with_terms
+from mixcurv.optimize._likeness import likeness_ties, look_alikes
+from mixcurv.optimize._link_terms import hide_links, learn_worths, with_terms
 from mixcurv.optimize._loss import DistanceLoss, Sampling, Sizes
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods
 from mixcurv.optimize._packing import pack_components
@@ -67,6 +68,10 @@ class LinkOdds(Likelihood):
         self.is_sparse = is_sparse
         super().__init__(name, distance)
         self.steepness = steepness  # log-odds for each unit of the result's distances
+        # Each job has an objective of its own, which may so remember these.
+        self.new_nodes: IntArray | None = None  # if all others are held
+        self._backend: Backend | None = None
+        self._lessons: dict[str, tuple[FloatArray, Any]] = {}  # for each signature
 
     def read(self, data: GraphLike) -> Graph:
         if (graph := as_graph(data)).adjacency is None or not graph.adjacency.data.any():
@@ -83,6 +88,10 @@ class LinkOdds(Likelihood):
         )
 
     def working_graph(self, backend: Backend, graph: Graph) -> Ties:
+        self._backend = backend
+        return self._ties(backend, graph, self.new_nodes)
+
+    def _ties(self, backend: Backend, graph: Graph, new: IntArray | None = None) -> Ties:
         """Weights say little of where edges are missing, so their spread is kept small."""
         strengths = graph.adjacency.astype(np.float32)
         logs = np.log(graph.adjacency.data)
@@ -90,7 +99,7 @@ class LinkOdds(Likelihood):
         logs *= _SPREAD / max(abs(logs).mean(), _SPREAD)
         strengths.data = np.exp(-np.clip(logs, -3 * _SPREAD, 3 * _SPREAD), dtype=np.float32)
         if graph.features is not None:
-            strengths = strengths.maximum(likeness_ties(backend, graph)).astype(np.float32)
+            strengths = strengths.maximum(likeness_ties(backend, graph, new)).astype(np.float32)
         return Ties(graph, strengths)
 
     def contents(self, graph: Graph) -> list[tuple[Any, ...]]:
@@ -192,14 +201,46 @@ class LinkOdds(Likelihood):
         model = Biases(result.model.values, self.steepness)
         if isinstance(graph, Hierarchy):
             return with_parent_terms(model, graph)
-        return with_terms(model, result, graph)
+        model = replace(model, sides=graph.sides, is_directed=graph.arrows is not None)
+        if graph.arrows is None and graph.features is None:
+            return model
+        backend, old = self._backend or select_backend(), result.model
+        if (
+            isinstance(old, Biases)
+            and old.worths is not None
+            and old.is_directed == model.is_directed
+        ):
+            if (alike := old.look_alikes) is not None:
+                alike = look_alikes(backend, graph, np.flatnonzero(old.is_added), alike)
+            model = replace(model, worths=old.worths, look_alikes=alike)
+            return with_terms(model, result, graph, old)
+        if (key := result.space.signature) not in self._lessons:
+            self._lessons[key] = self._rehearse(backend, result, graph)
+        worths, alike = self._lessons[key]
+        return with_terms(replace(model, worths=worths, look_alikes=alike), result, graph)
+
+    def _rehearse(self, backend: Backend, result: Embedding, graph: Graph) -> tuple[Any, Any]:
+        """Fit again with some links hidden, since a fit believes in each one that it saw."""
+        nodes = np.arange(graph.n_nodes)
+        alike = None if graph.features is None else look_alikes(backend, graph, nodes)
+        rest, hidden, is_new = hide_links(graph)
+        steps = min(result.info.get("steps", np.inf), self.steps(len(nodes), 0))
+        settings = Settings(self.name, "adam", steps, _RATE_SHARE * DEFAULT_RATES["adam"], False)
+        ties, space = self._ties(backend, rest), Space(result.space.signature)
+        targets = Targets(backend, ties, self, self.sampling(len(nodes), steps), 0, None)
+        start = self.start(targets, settings, space, default_radii(space, self.radii), False)
+        last = fit(targets, Snapshot.first(targets, settings, start))
+        points = Embedding(*self.place(targets, last, None))
+        model = self.learned(targets, points, last.state.threshold.astype(float))
+        return learn_worths(replace(model, look_alikes=alike), points, rest, hidden, is_new), alike
 
     def grown(self, old: Embedding, data: GraphLike) -> Graph:
         is_hierarchy = isinstance(old.model, Biases) and old.model.is_hierarchy
         graph = as_hierarchy(data) if is_hierarchy else as_graph(data)
         if isinstance(old.model, Biases):
             old.model.check_data(graph)
-            if (old.model.features is None) != (graph.features is None):
+            had_features = old.model.features is not None or old.model.look_alikes is not None
+            if had_features != (graph.features is not None):
                 raise ValueError("the fit and the grown graph must both have features=, or neither")
             if old.model.sides is not None and graph.sides is None:
                 raise ValueError("the fit had two sides; read the grown graph with bipartite=True")
