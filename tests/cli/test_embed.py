@@ -96,7 +96,7 @@ def test_the_option_that_an_error_advises_can_be_pasted(run, tmp_path, text, adv
     (tmp_path / "odd").write_text(text, "utf-8")
     status, _, err = run(f"odd {QUICK}")
     assert (status, len(err)) == (1, 1)
-    assert advice in err[0]
+    assert (advice.replace("'", '"') if sys.platform == "win32" else advice) in err[0]
     assert run(f"odd {QUICK} {advice}")[0] == 0
 
 
