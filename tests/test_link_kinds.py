@@ -293,6 +293,14 @@ def test_a_graph_too_small_to_learn_from_is_scored(edges, directed, signature):
     assert np.isfinite(stats.link_scores(emb, permutations(range(5), 2))).all()
 
 
+def test_a_handful_of_edges_does_not_overrule_the_features():
+    texts = ["curved trees", "trees that curve", "tree curvature"]
+    texts += ["protein folding", "folded proteins", "proteins misfold", "how a protein folds"]
+    graph = mc.as_graph([(x, x + 1) for x in range(5)], features=dict(enumerate(texts)))
+    best = stats.recommend(mc.embed(graph, objective="links", seed=0), graph, 2)[6]
+    assert set(dict(best)) <= {3, 4, 5}
+
+
 def test_neither_a_callback_nor_the_threads_change_the_scores():
     graph, pairs = GRAPHS["all"](), list(permutations(range(60), 2))
     first, second = (

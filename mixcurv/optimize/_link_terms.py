@@ -23,6 +23,7 @@ from mixcurv.models import Biases
 from mixcurv.optimize._likeness import strongest, strongest_products
 
 _HIDDEN_LINKS, _HIDDEN_NODES = 0.1, 0.03
+_FEWEST_HIDDEN = 20  # fewer would teach only noise
 _LISTED, _WIDTHS = 2**20, (24, 256)  # pairs for each count; the fewest for a node, and the most
 _PRIOR_ARROWS = 0.2  # each way, so that no node is taken never to send or to receive
 _EXAMPLES, _BLOCK_PAIRS = 2**17, 2**18
@@ -191,6 +192,8 @@ def learn_worths(
 
     def weights(a: IntArray, b: IntArray, rates: Any, counts: Any = None) -> FloatArray:
         """Every hidden link is an example, and other pairs are drawn at these rates."""
+        if hidden.nnz < _FEWEST_HIDDEN:
+            return np.zeros(signs.table(a, b, counts).shape[1])
         # Nodes that lost all are surer to miss links than real ones that have none. A column of
         # their own keeps that out of the other weights.
         table = np.c_[signs.table(a, b, counts), is_new[a] | is_new[b]]
