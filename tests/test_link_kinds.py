@@ -434,3 +434,11 @@ def test_a_picture_colours_the_sides_and_gives_arrows_heads():
     figure = mc.plot.embedding(mc.embed(graph, "E2", steps=20, seed=0), graph)
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["user", "item"]
     assert [x.N for x in figure.axes[0].collections if hasattr(x, "N")] == [len(likes(8))]
+
+
+def test_a_table_of_two_sides_serves_for_recommending_as_its_graph_does():
+    table = pd.DataFrame({"user_id": [1, 1, 2, 2, 3], "item_id": [1, 2, 2, 3, 1]})
+    likes = mc.as_graph(table, bipartite=True)
+    emb = mc.embed(likes, objective="links", seed=0)
+    found = mc.statistics.recommend(emb, table)
+    assert [item for item, _ in found["user_id", 1]] == [("item_id", 3)]

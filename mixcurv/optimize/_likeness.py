@@ -62,7 +62,7 @@ def _described_sides(graph: Graph) -> list[IntArray]:
     return [np.flatnonzero(is_described & (sides == side)) for side in (False, True)]
 
 
-def _candidates(backend: Backend, asked: Any, table: Any, k: int) -> tuple[Any, Any]:
+def likely_alike(backend: Backend, asked: Any, table: Any, k: int) -> tuple[Any, Any]:
     """Give pairs of rows, among which are most of each asked one's ``k`` likest."""
     count = table.shape[0]
     if asked.shape[0] * count <= _EXACT_PAIRS:
@@ -88,7 +88,7 @@ def look_alikes(backend: Backend, graph: Graph, nodes: IntArray, known: Any = No
     for rows in _described_sides(graph):
         if len(asked := np.intersect1d(rows, nodes)):
             k = min(_LOOK_ALIKES + 1, len(rows))
-            a, b = _candidates(backend, graph.features[asked], graph.features[rows], k)
+            a, b = likely_alike(backend, graph.features[asked], graph.features[rows], k)
             cosines = products(graph.features, a := asked[a], b := rows[b]).astype(np.float32)
             kept = (a != b) & (cosines > 1e-6)
             found += csr_array((cosines[kept], (a[kept], b[kept])), found.shape)

@@ -13,10 +13,10 @@ from scipy.sparse import csr_array, diags_array, issparse, vstack
 
 from mixcurv._kernels.backend import select_backend
 from mixcurv.graphs._hierarchy import Hierarchy
-from mixcurv.graphs._row_search import RowSearch
-from mixcurv.graphs._sources.features import Features, squared_norms
+from mixcurv.graphs._sources.features import squared_norms
 from mixcurv.models import Biases
 from mixcurv.models.links import products
+from mixcurv.optimize._likeness import likely_alike, strongest
 
 _DISTANCE, _BIAS, _CHILDREN, _LEAF = 0.4, 0.5, 0.45, -1.3
 _SIBLINGS, _GRANDPARENTS, _UNCLES = 0.9, 0.9, 0.65
@@ -59,12 +59,13 @@ def _signs_in_names(features: Any, links: Any, is_new: Any) -> csr_array:
     named = np.flatnonzero(squared_norms(features))
     if not len(placed := named[~is_new[named]]):
         return csr_array(links.shape)
-    table = Features(features[placed].astype(np.float64), "cosine")
-    search = RowSearch(select_backend(), table, _NAMESAKES + 1, 0)
-    near, apart = search.nearest(features[named].astype(np.float64))
-    a, b, cosines = named.repeat(near.shape[1]), placed[near.ravel()], np.maximum(1 - apart, 0)
-    likest = (cosines / np.maximum(cosines[:, :1], 1e-9)).ravel() ** 8
-    cosines = cosines.ravel() * (a != b)
+    count = min(_NAMESAKES + 1, len(placed))
+    a, b = likely_alike(select_backend(), features[named], features[placed], count)
+    a, b = named[a], placed[b]
+    alike = strongest(csr_array((products(features, a, b).clip(0), (a, b)), links.shape), count)
+    a, b = alike.tocoo().coords
+    likest = (alike.data / np.maximum(alike.max(axis=1).toarray().ravel()[a], 1e-9)) ** 8
+    cosines = alike.data * (a != b)
     votes = (100 * csr_array((cosines**4, (a, b)), links.shape) @ links).log1p()
     direct = is_new[a] * _NEW_LIKEST * likest
     if issparse(features):

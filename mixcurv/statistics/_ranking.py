@@ -1,6 +1,7 @@
 """Finding the best of a graph's open pairs, a block at a time."""
 
 from collections.abc import Callable, Iterator
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from mixcurv._blas import one_blas_thread
 from mixcurv._embedding import Embedding
 from mixcurv._kernels.backend import select_backend, spans
-from mixcurv._labels import covering_rows
+from mixcurv._labels import covering_rows, is_table
 from mixcurv._result import Result, ResultLike, as_result
 from mixcurv._types import BoolArray, FloatArray, IntArray
 from mixcurv.geometry._frames import factor_columns, unit_coordinates
@@ -37,6 +38,8 @@ class Ranking:
     def __init__(self, result: ResultLike, data: GraphLike, purpose: str) -> None:
         self.points = as_result(result, data)
         self.model = link_model(self.points)
+        if self.model.sides is not None and (is_table(data) or isinstance(data, str | PathLike)):
+            data = as_graph(data, bipartite=True)
         self.graph = graph = as_hierarchy(data) if self.model.is_hierarchy else as_graph(data)
         require_edges(graph, purpose)
         self.rows = covering_rows(result.labels, graph.labels)
