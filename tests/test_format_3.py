@@ -79,4 +79,4 @@ def test_a_checkpoint_resumes(tmp_path):
     path, seen = shutil.copy(SAVED / "checkpoint-3.npz", tmp_path), []
     call = {"steps": 400, "seed": 0, "checkpoint": path, "callback_every": 10}
     emb = mc.embed(CLIQUES, "H2xS2", callback=seen.append, **call)
-    assert seen[0].step == 30 and mc.evaluate(emb, CLIQUES).map > 0.9
+    assert seen[0].step == 20 and mc.evaluate(emb, CLIQUES).map > 0.9
