@@ -250,13 +250,13 @@ def test_a_new_node_points_where_its_look_alikes_do_and_only_it_is_searched(tmp_
     arrows, texts = programs()
     old = mc.as_graph(arrows, directed=True, features=texts)
     mc.embed(old, objective="links", seed=0).save(tmp_path / "fit.npz")
-    emb, asked, search = mc.load(tmp_path / "fit.npz"), [], _likeness._candidates
+    emb, asked, search = mc.load(tmp_path / "fit.npz"), [], _likeness.likely_alike
 
     def spy(backend, rows, *rest):
         asked.append(rows.shape[0])
         return search(backend, rows, *rest)
 
-    monkeypatch.setattr(_likeness, "_candidates", spy)
+    monkeypatch.setattr(_likeness, "likely_alike", spy)
     monkeypatch.delattr(_likeness, "most_alike")
     new = {f"new {x}": texts[f"app {x} 0"][:8] for x in range(3)}
     graph = mc.as_graph([*arrows, ("app 9 0", "lib 8 0")], directed=True, features=texts | new)
