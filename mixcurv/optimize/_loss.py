@@ -87,7 +87,7 @@ class Loss:
         return find_neighborhoods(listing) if is_fine else None
 
     def quenching(self, sizes: Sizes) -> float:
-        """Give how many times sooner than usual steps shrink, and momentum fades."""
+        """Give how much sooner than usual steps shrink and momentum fades, from 1 to 2."""
         return 1.0
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Term:

@@ -32,7 +32,7 @@ def make_schedule(
     progress, is_adam = step / settings.steps, settings.optimizer == "adam"
     decay, sizes = (1 - progress) ** 2, targets.sizes(fit.space)
     quenching = targets.loss.quenching(sizes)
-    rate = (settings.learning_rate * decay**quenching).astype(np.float32)
+    rate = (settings.learning_rate * decay ** (1.5 * quenching - 0.5)).astype(np.float32)
     if is_adam:
         width = geometric(*_WIDTHS, progress)
         limit, max_weight = 2 / width, 1 / (_NEAREST_STEPS * rate)

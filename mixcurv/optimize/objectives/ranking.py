@@ -1,6 +1,7 @@
 """Distortion, plus a loss that puts each node's neighbours nearer to it than any other node."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from mixcurv.geometry import Space
 from mixcurv.models import Ranked
 from mixcurv.optimize._loss import BATCH, FEW, DistanceLoss, Sampling, Sizes, geometric
 from mixcurv.optimize._neighborhoods import Listing, Neighborhoods, find_neighborhoods
-from mixcurv.optimize._state import Snapshot
+from mixcurv.optimize._settings import Settings
+from mixcurv.optimize._state import Snapshot, Start
 from mixcurv.optimize._targets import Targets
 from mixcurv.optimize.objectives.base import Objective, varied
 
@@ -51,6 +53,13 @@ class NeighborsFirst(Objective):
     def quenching(self, sizes: Sizes) -> float:
         """Neighbours settle only once steps are shorter than edges, and a huge graph has few."""
         return max(_haste(sizes) / 2, 1)
+
+    def spread(self, targets: Targets, settings: Settings, landmarks: Start) -> Start:
+        """Steps that shrink sooner must begin longer, or folds would stay."""
+        start = super().spread(targets, settings, landmarks)
+        boost = min(self.quenching(targets.sizes(start.space)) ** 2, 1 / start.rate_share)
+        mobility = np.maximum(start.mobility / boost, 1)
+        return replace(start, rate_share=boost * start.rate_share, mobility=mobility)
 
     def term(self, progress: FloatArray, sizes: Sizes) -> Ranking:
         crowd = max(1, sizes.listed_weight / _MAX_SAMPLED_WEIGHT)
