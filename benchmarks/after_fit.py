@@ -8,7 +8,9 @@ whole. The exhaustive peer answers 512 queries, and its time is scaled up. Recal
 
 import argparse
 import time
+import timeit
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -129,6 +131,18 @@ def time_neighbors(name, emb, threads):
     row(name, emb.space.signature, f"{len(emb):,}", peer, *times(theirs, ours), f"{recall:.3f}")
 
 
+def time_growth_of_neighbors(threads):
+    space = mc.Space("H8xS8")
+    header("random points of H8xS8", "seconds", "recall")
+    for count in (4000, 40_000, 400_000):
+        emb = mc.Embedding(space, space.random_points(count, seed=0))
+        search = partial(mc.statistics.nearest_neighbors, emb, 10, threads=threads)
+        seconds = min(timeit.repeat(search, number=1, repeat=3 if count < 10**5 else 1))
+        asked = np.sort(emb.distances(np.arange(100)), axis=1)[:, 10:11]
+        recall = (search().distances[:100] <= asked * (1 + 1e-9)).mean()
+        row(f"{count:,}", f"{seconds:.3g}", f"{recall:.3f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("saved", nargs="*", metavar="EMBEDDING")
@@ -139,6 +153,7 @@ def main():
     warm = gaussian("H2xS2", 3000)
     mc.statistics.k_means(warm, 2), mc.statistics.nearest_neighbors(warm)
     mc.statistics.principal_geodesics(warm), KMeans(2).fit(warm.points)
+    time_growth_of_neighbors(threads)
     graph = mc.datasets.load("wordnet")
     wordnet = mc.embed(
         graph, "H2^5", objective="distortion", seed=0, threads=threads, progress=False

@@ -31,7 +31,7 @@ def make_schedule(
     distance, settings = targets.loss.distance, fit.settings
     progress, is_adam = step / settings.steps, settings.optimizer == "adam"
     decay, sizes = (1 - progress) ** 2, targets.sizes(fit.space)
-    quenching = targets.loss.quenching(sizes)
+    quenching = targets.loss.quenching(sizes)  # at the most, steps fall as the fifth power
     rate = (settings.learning_rate * decay ** (1.5 * quenching - 0.5)).astype(np.float32)
     if is_adam:
         width = geometric(*_WIDTHS, progress)

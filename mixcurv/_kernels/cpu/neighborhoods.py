@@ -19,18 +19,17 @@ def search_neighborhoods(
     edge_distances: FloatArray,
     others: IntArray,
     other_distances: FloatArray,
-    lengths_room: FloatArray,
-    nodes_room: IntArray,
+    float_scratch: FloatArray,
+    int_scratch: IntArray,
 ) -> None:
     """Fill a row with each source's ``k`` nearest nodes, any tied with those, and then rivals.
 
     With k = 0, find the distance across each edge, and rivals that no edge leads to.
     A search follows at most ``budget`` edges beyond the source's own. Past that, its distances are
-    upper bounds. The rooms have two and three rows of ``budget`` more than there are nodes, and the
-    second is filled with −1.
+    upper bounds. A row of scratch has a place for each node and each edge of the budget.
     """
-    best, keys = lengths_room[0], lengths_room[1]
-    visitor, adjacent_to, nodes = nodes_room[0], nodes_room[1], nodes_room[2]
+    best, keys = float_scratch[0], float_scratch[1]
+    visitor, adjacent_to, nodes = int_scratch[0], int_scratch[1], int_scratch[2]  # all −1 at first
     for index in range(len(sources)):
         source = sources[index]
         degree = offsets[source + 1] - offsets[source]

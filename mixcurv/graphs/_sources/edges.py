@@ -135,9 +135,9 @@ class Edges(Source):
             apart = np.zeros((part.stop - part.start, width))
             others = np.zeros(apart.shape, np.int32)
             size = self._n_nodes + budget
-            rooms = np.empty((2, size)), np.full((3, size), -1, np.int32)
-            found = across, others, apart
-            search_neighborhoods(*arcs, k, n_rivals, budget, sources[part], *found, *rooms)
+            scratch = np.empty((2, size)), np.full((3, size), -1, np.int32)
+            outputs = across, others, apart
+            search_neighborhoods(*arcs, k, n_rivals, budget, sources[part], *outputs, *scratch)
             tails = sources[part].astype(np.int32).repeat((apart > 0).sum(axis=1))
             return tails, others[apart > 0], apart[apart > 0]
 
